@@ -1,0 +1,104 @@
+VERSION = 0.1.0
+
+BUILD ?= build
+PREFIX ?= /usr/local
+PKG_CONFIG ?= pkg-config
+# Debian's own, since that is the one its pytest is installed for.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+CFLAGS ?= -O2 -g
+HARDENING ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
+HARDENING_LDFLAGS ?= -pie -Wl,-z,relro -Wl,-z,now
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+
+LIBRARIES = jansson libgit2 libcurl libssh2 libcrypto expat yaml-0.1 zlib libzstd
+ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSTATEFIX_VERSION='"$(VERSION)"' -Isrc -I. \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)) $(CPPFLAGS)
+ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
+ALL_LDFLAGS = -pthread $(HARDENING_LDFLAGS) $(CFLAGS) $(LDFLAGS)
+ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
+
+CLI_SOURCES = $(wildcard src/cli/*.c)
+LIB_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c adapters/*/*.c adapters/*/*/*.c))
+EMBEDDED = $(sort $(wildcard adapters/catalog/*.json)) schemas/config.schema.json schemas/catalog.schema.json
+LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+CLI_OBJECTS = $(CLI_SOURCES:%.c=$(BUILD)/%.o)
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+C_FILES = $(wildcard src/*/*.[ch] adapters/*/*.[ch] adapters/*/*/*.[ch] tests/*/*.[ch])
+
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+TOOLS = $(abspath .cache/tools)
+PYTEST = STATEFIX=$(abspath $(BUILD)/statefix) scripts/isolate.sh $(PYTHON) -m pytest -q
+
+.PHONY: all libraries demo test test-programs run-tests test-sanitized test-real lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/statefix
+
+libraries:
+	@$(PKG_CONFIG) --print-errors --exists $(LIBRARIES) || \
+		{ echo 'Libraries are missing: scripts/need-packages.sh build installs or names them.'; exit 1; }
+
+$(BUILD)/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	@echo CC $<
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/embedded.o: $(EMBEDDED) scripts/embed.sh adapters/catalog | libraries
+	@mkdir -p $(@D)
+	@scripts/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c $(BUILD)/embedded.c -o $@
+
+$(BUILD)/statefix: $(CLI_OBJECTS) $(LIB_OBJECTS)
+	@echo LD $@
+	@$(CC) $(ALL_LDFLAGS) $^ $(ALL_LDLIBS) -o $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LIB_OBJECTS)
+	@$(CC) $(ALL_LDFLAGS) $^ $(ALL_LDLIBS) -lcmocka -o $@
+
+demo:
+	@scripts/need-packages.sh build demo
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@$(PYTHON) scripts/demo.py $(BUILD)/statefix
+
+test:
+	@scripts/need-packages.sh build test
+	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
+	@$(MAKE) --no-print-directory run-tests
+
+test-programs: all $(UNIT_TESTS)
+
+run-tests:
+	@for program in $(UNIT_TESTS); do $$program || exit 1; done
+	$(PYTEST) -n $$((2 * $(JOBS))) tests/cli $(ARGS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' HARDENING=-fPIE
+
+test-real:
+	@scripts/need-packages.sh build test real
+	@$(MAKE) --no-print-directory -j$(JOBS) all
+	tests/real/install.sh $(TOOLS)
+	STATEFIX_TOOLS=$(TOOLS) $(PYTEST) tests/real $(ARGS)
+
+lint:
+	@scripts/need-packages.sh build test lint
+	clang-format --dry-run -Werror $(C_FILES)
+	@echo clang-tidy
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I {} \
+		clang-tidy --quiet {} -- -std=c11 $(ALL_CPPFLAGS)
+	scripts/check-layers.sh
+	shellcheck .ci/run $(wildcard scripts/*.sh tests/*/*.sh tests/*/*/*.sh)
+	$(PYTHON) -m flake8 scripts tests
+	$(PYTHON) -m mypy --strict $(wildcard scripts/*.py) tests/real/record_pulumi.py
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

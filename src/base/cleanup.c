@@ -1,0 +1,79 @@
+#include "base/cleanup.h"
+
+#include "base/arena.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* One lock and one temporary file exist at a time; the rest is margin. */
+static const char *volatile paths[8];
+
+static void swap(const char *old, const char *new)
+{
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (paths[i] == old) {
+            paths[i] = new;
+            return;
+        }
+    abort();
+}
+
+void cleanup_add(const char *path)
+{
+    swap(NULL, path);
+}
+
+void cleanup_forget(const char *path)
+{
+    swap(path, NULL);
+}
+
+void cleanup_run(void)
+{
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const char *path = paths[i];
+
+        if (path)
+            unlink(path);
+    }
+}
+
+static void on_signal(int number)
+{
+    cleanup_run();
+    raise(number);
+}
+
+void cleanup_on_signals(void)
+{
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND}, old;
+
+        /* A signal that nohup ignores stays ignored. */
+        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &action, NULL);
+    }
+}
+
+static void mask_signals(int how)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaddset(&set, signals[i]);
+    pthread_sigmask(how, &set, NULL);
+}
+
+void cleanup_hold_signals(void)
+{
+    mask_signals(SIG_BLOCK);
+}
+
+void cleanup_release_signals(void)
+{
+    mask_signals(SIG_UNBLOCK);
+}

@@ -1,0 +1,19 @@
+/* Lock and temporary files that must not outlive the process, however it ends. */
+#ifndef STATEFIX_BASE_CLEANUP_H
+#define STATEFIX_BASE_CLEANUP_H
+
+/* The same pointer must be given to both, and stay valid in between. */
+void cleanup_add(const char *path);
+void cleanup_forget(const char *path);
+
+/* Removes them all. Safe in a signal handler. */
+void cleanup_run(void);
+
+/* Makes SIGINT, SIGTERM and SIGHUP call cleanup_run() before they end the process. */
+void cleanup_on_signals(void);
+
+/* Holds those signals back while a state is being written. Not nested. */
+void cleanup_hold_signals(void);
+void cleanup_release_signals(void);
+
+#endif

@@ -1,0 +1,151 @@
+#include "base/encoding.h"
+
+#include "base/buf.h"
+#include "base/file.h"
+
+#include <iconv.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#define STEP ((size_t)256 * 1024)
+#define GZIP_WINDOW (15 + 16)
+
+static bool starts(struct bytes data, const char *magic)
+{
+    return data.size >= strlen(magic) && memcmp(data.data, magic, strlen(magic)) == 0;
+}
+
+static int unpack_failure(const struct buf *out, const char *name, struct error *err)
+{
+    if (out->size > FILE_MAX_SIZE)
+        return error_set(err, "it unpacks to more than 1 GiB, the most that statefix reads");
+    return error_set(err, "its %s data is damaged or cut off; use a backup", name);
+}
+
+static int gunzip(struct bytes stored, struct buf *out, struct error *err)
+{
+    z_stream stream = {.next_in = (const Bytef *)stored.data, .avail_in = (uInt)stored.size};
+    int status = inflateInit2(&stream, GZIP_WINDOW);
+
+    while (status == Z_OK && out->size <= FILE_MAX_SIZE) {
+        stream.next_out = (Bytef *)buf_reserve(out, STEP);
+        stream.avail_out = STEP;
+        status = inflate(&stream, Z_NO_FLUSH);
+        buf_advance(out, STEP - stream.avail_out);
+        if (status == Z_STREAM_END && stream.avail_in)
+            status = inflateReset(&stream);
+    }
+    inflateEnd(&stream);
+    if (status == Z_MEM_ERROR)
+        memory_exhausted();
+    return status == Z_STREAM_END ? 0 : unpack_failure(out, "gzip", err);
+}
+
+static int unzstd(struct bytes stored, struct buf *out, struct error *err)
+{
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    ZSTD_inBuffer input = {stored.data, stored.size, 0};
+    bool finished = false, stuck = false;
+
+    if (!stream)
+        memory_exhausted();
+    while (!finished && !stuck && out->size <= FILE_MAX_SIZE) {
+        ZSTD_outBuffer output = {buf_reserve(out, STEP), STEP, 0};
+        size_t status = ZSTD_decompressStream(stream, &output, &input);
+
+        buf_advance(out, output.pos);
+        finished = status == 0 && input.pos == input.size;
+        stuck = ZSTD_isError(status) || (input.pos == input.size && output.pos < STEP);
+    }
+    ZSTD_freeDStream(stream);
+    return finished ? 0 : unpack_failure(out, "zstd", err);
+}
+
+static int from_utf16(struct arena *arena, struct bytes *text, struct error *err)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    struct buf out = {0};
+    size_t left = text->size, capacity = text->size / 2 * 3, room = capacity;
+    char *from = (char *)text->data;
+
+    if ((intptr_t)converter == -1)
+        return error_errno(err, "cannot convert it from UTF-16; save it as UTF-8");
+
+    char *to = buf_reserve(&out, capacity);
+    size_t status = iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    buf_advance(&out, capacity - room);
+    *text = buf_finish(&out, arena);
+    return status == (size_t)-1 ? error_set(err, "its UTF-16 is damaged or cut off") : 0;
+}
+
+int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text,
+                    struct encoding *encoding, struct error *err)
+{
+    *encoding = (struct encoding){0};
+    *text = stored;
+    if (starts(stored, "\x1f\x8b"))
+        encoding->compression = COMPRESSION_GZIP;
+    else if (starts(stored, "\x28\xb5\x2f\xfd"))
+        encoding->compression = COMPRESSION_ZSTD;
+    if (encoding->compression) {
+        struct buf out = {0};
+        int result =
+            (encoding->compression == COMPRESSION_GZIP ? gunzip : unzstd)(stored, &out, err);
+
+        *text = buf_finish(&out, arena);
+        if (result < 0)
+            return -1;
+    }
+    if (starts(*text, "\xff\xfe") || starts(*text, "\xfe\xff")) {
+        encoding->oddity = "UTF-16";
+        return from_utf16(arena, text, err);
+    }
+    if (starts(*text, "\xef\xbb\xbf")) {
+        encoding->oddity = "a byte-order mark";
+        *text = (struct bytes){text->data + 3, text->size - 3};
+    }
+    return 0;
+}
+
+static bool gzip(struct bytes text, struct buf *out)
+{
+    z_stream stream = {.next_in = (const Bytef *)text.data, .avail_in = (uInt)text.size};
+
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return false;
+    stream.avail_out = (uInt)deflateBound(&stream, text.size);
+    stream.next_out = (Bytef *)buf_reserve(out, stream.avail_out);
+
+    int status = deflate(&stream, Z_FINISH);
+    buf_advance(out, stream.total_out);
+    deflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
+static bool zstd(struct bytes text, struct buf *out)
+{
+    size_t bound = ZSTD_compressBound(text.size);
+    size_t size =
+        ZSTD_compress(buf_reserve(out, bound), bound, text.data, text.size, ZSTD_CLEVEL_DEFAULT);
+
+    buf_advance(out, ZSTD_isError(size) ? 0 : size);
+    return !ZSTD_isError(size);
+}
+
+int encoding_encode(struct arena *arena, struct bytes text, struct encoding encoding,
+                    struct bytes *stored, struct error *err)
+{
+    struct buf out = {0};
+
+    *stored = text;
+    if (!encoding.compression)
+        return 0;
+
+    bool done = (encoding.compression == COMPRESSION_GZIP ? gzip : zstd)(text, &out);
+    *stored = buf_finish(&out, arena);
+    return done ? 0 : error_set(err, "cannot compress the state");
+}

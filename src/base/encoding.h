@@ -1,0 +1,23 @@
+/* From bytes as they are stored to UTF-8 text, and back. Told by content, never by name. */
+#ifndef STATEFIX_BASE_ENCODING_H
+#define STATEFIX_BASE_ENCODING_H
+
+#include "base/arena.h"
+
+enum compression {
+    COMPRESSION_NONE,
+    COMPRESSION_GZIP,
+    COMPRESSION_ZSTD,
+};
+
+struct encoding {
+    enum compression compression;
+    const char *oddity; /* "UTF-16" or "a byte-order mark", which is not written back; or NULL */
+};
+
+int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text,
+                    struct encoding *encoding, struct error *err);
+int encoding_encode(struct arena *arena, struct bytes text, struct encoding encoding,
+                    struct bytes *stored, struct error *err);
+
+#endif

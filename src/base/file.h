@@ -1,0 +1,64 @@
+/* Files and paths. After a failure errno still tells why. */
+#ifndef STATEFIX_BASE_FILE_H
+#define STATEFIX_BASE_FILE_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The most that is read from a file or a program, or that anything is decompressed to. */
+#define FILE_MAX_SIZE ((size_t)1 << 30)
+
+int file_read(struct arena *arena, const char *path, struct bytes *content, struct error *err);
+int file_read_descriptor(struct arena *arena, int fd, const char *name, struct bytes *content,
+                         struct error *err);
+
+/* Compares from the start of the file, without holding a second copy in memory. */
+int file_compare(int fd, const char *name, struct bytes expected, bool *same, struct error *err);
+
+/* Writes at the start of the file, cuts it to that size, and syncs it. */
+int file_overwrite(int fd, const char *name, struct bytes content, struct error *err);
+
+/*
+ * Replaces or creates a file in one step, durably. An existing file's mode and owner are kept, and
+ * a symbolic link is followed; a new file gets `mode`. The temporary file's name is one that no
+ * other tool takes for a state.
+ */
+int file_replace(const char *path, struct bytes content, mode_t mode, struct error *err);
+
+int file_sync_directory(const char *path, struct error *err);
+int file_make_directories(const char *path, mode_t mode, struct error *err);
+
+/* The names in a directory, sorted. One that does not exist has none. */
+int file_list(struct arena *arena, const char *directory, string_list *names, struct error *err);
+
+bool file_exists(const char *path);
+bool file_is_directory(const char *path);
+bool file_is_link(const char *path);
+bool file_is_open_as(const char *path, int fd);
+
+/* 0 for anything but a regular file. */
+size_t file_size(const char *path);
+
+/* Whether the text occurs in the file's last few hundred bytes. */
+bool file_tail_has(const char *path, const char *text);
+
+/* Nanoseconds since 1970, or 0 when there is no such file. */
+int64_t file_modified(const char *path);
+
+const char *path_join(struct arena *arena, const char *directory, const char *name);
+const char *path_directory(struct arena *arena, const char *path);
+const char *path_name(const char *path);
+
+/* Absolute, with links resolved as far as the path exists. */
+const char *path_resolve(struct arena *arena, const char *path);
+
+/* For showing: without the working directory, if it begins with that. */
+const char *path_relative(struct arena *arena, const char *path);
+
+/* Expands a leading "~/", and takes a relative path from `base`. */
+const char *path_from(struct arena *arena, const char *base, const char *path);
+
+#endif

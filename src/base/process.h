@@ -1,0 +1,34 @@
+/* Running another program, from an argument list and never through a shell. */
+#ifndef STATEFIX_BASE_PROCESS_H
+#define STATEFIX_BASE_PROCESS_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct process {
+    const char *const *argv;        /* ends with NULL; argv[0] is looked up in PATH */
+    const char *directory;          /* or NULL */
+    const char *const *environment; /* "NAME=value" to set or "NAME" to unset; or NULL */
+    struct bytes input;
+    int64_t timeout; /* after which it is killed; 0 for never */
+
+    int status; /* the exit status, or 128 plus the signal */
+    struct bytes output, diagnostics;
+};
+
+/* Fails only if the program cannot be run to its end. A non-zero status is the caller's to judge.
+ */
+int process_run(struct arena *arena, struct process *process, struct error *err);
+
+/* The program's absolute path, or NULL when it is not installed. */
+const char *process_find(struct arena *arena, const char *program);
+
+/* Its diagnostics as one line, without colours and boxes. */
+const char *process_complaint(struct arena *arena, const struct process *process);
+
+/* Splits a command line at spaces, honouring quotes and backslashes. Nothing is expanded. */
+int process_split(struct arena *arena, const char *line, string_list *words, struct error *err);
+
+#endif

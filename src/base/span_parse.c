@@ -1,0 +1,231 @@
+/* The validating pass that builds the span index. */
+#include "base/span.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EVERY_BYTE(byte) ((uint64_t)0x0101010101010101U * (byte))
+
+struct parser {
+    const char *start, *end;
+    const char *fault_at, *fault;
+    struct span_extent *extents;
+    size_t count, capacity;
+    size_t depth;
+    struct {
+        const char *start;
+        size_t extent;
+    } open[SPAN_MAX_DEPTH];
+};
+
+static const char *fail(struct parser *parser, const char *at, const char *fault)
+{
+    parser->fault_at = at;
+    parser->fault = fault;
+    return NULL;
+}
+
+static uint64_t load_word(const char *at)
+{
+    uint64_t word;
+
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+static const char *skip_space(const struct parser *parser, const char *at)
+{
+    for (;;) {
+        if (*at == '\n') {
+            at++;
+            while (parser->end - at >= 8 && load_word(at) == EVERY_BYTE(' '))
+                at += 8;
+        } else if (*at == ' ' || *at == '\t' || *at == '\r') {
+            at++;
+        } else {
+            return at;
+        }
+    }
+}
+
+/* Whether none of eight bytes is a quote, a backslash or a control character. */
+static bool is_plain(uint64_t word)
+{
+    uint64_t quote = word ^ EVERY_BYTE('"'), backslash = word ^ EVERY_BYTE('\\');
+    uint64_t found = ((quote - EVERY_BYTE(1)) & ~quote) |
+                     ((backslash - EVERY_BYTE(1)) & ~backslash) |
+                     ((word - EVERY_BYTE(' ')) & ~word);
+
+    return !(found & EVERY_BYTE(0x80));
+}
+
+static const char *skip_escape(struct parser *parser, const char *at)
+{
+    if (at[1] && strchr("\"\\/bfnrt", at[1]))
+        return at + 2;
+    if (at[1] != 'u')
+        return fail(parser, at + 1, "an unknown escape in a string");
+    for (int i = 2; i < 6; i++)
+        if (!isxdigit((unsigned char)at[i]))
+            return fail(parser, at + i, "\\u needs four hexadecimal digits");
+    return at + 6;
+}
+
+static const char *skip_string(struct parser *parser, const char *at)
+{
+    for (at++; at; at = skip_escape(parser, at)) {
+        while (parser->end - at >= 8 && is_plain(load_word(at)))
+            at += 8;
+        while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
+            at++;
+        if (*at == '"')
+            return at + 1;
+        if (*at != '\\')
+            return fail(parser, at, "a line break or control character inside a string");
+    }
+    return NULL;
+}
+
+static const char *skip_digits(struct parser *parser, const char *at)
+{
+    if (*at < '0' || *at > '9')
+        return fail(parser, at, "expected a digit");
+    while (*at >= '0' && *at <= '9')
+        at++;
+    return at;
+}
+
+static const char *skip_number(struct parser *parser, const char *at)
+{
+    at += *at == '-';
+    at = *at == '0' ? at + 1 : skip_digits(parser, at);
+    if (at && *at == '.')
+        at = skip_digits(parser, at + 1);
+    if (at && (*at == 'e' || *at == 'E'))
+        at = skip_digits(parser, at + 1 + (at[1] == '+' || at[1] == '-'));
+    return at;
+}
+
+static const char *skip_scalar(struct parser *parser, const char *at)
+{
+    static const char *const words[] = {"null", "false", "true"};
+
+    if (*at == '"')
+        return skip_string(parser, at);
+    if (*at == '-' || (*at >= '0' && *at <= '9'))
+        return skip_number(parser, at);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        size_t size = strlen(words[i]), left = (size_t)(parser->end - at);
+
+        if (memcmp(at, words[i], size < left ? size : left) == 0)
+            return size <= left ? at + size : fail(parser, parser->end, "expected a value");
+    }
+    return fail(parser, at, "expected a value");
+}
+
+static const char *skip_key(struct parser *parser, const char *at)
+{
+    if (*at != '"')
+        return fail(parser, at, "expected a member name in double quotes");
+    if (!(at = skip_string(parser, at)))
+        return NULL;
+    at = skip_space(parser, at);
+    return *at == ':' ? skip_space(parser, at + 1) : fail(parser, at, "expected ':'");
+}
+
+static const char *open_container(struct parser *parser, const char *at)
+{
+    if (parser->depth == SPAN_MAX_DEPTH)
+        return fail(parser, at, "nested more than 1000 levels deep");
+    if (parser->count == parser->capacity) {
+        parser->capacity = parser->capacity ? parser->capacity * 2 : 16;
+        parser->extents = memory_resize(parser->extents, parser->capacity, sizeof *parser->extents);
+    }
+    parser->open[parser->depth].start = at;
+    parser->open[parser->depth++].extent = parser->count++;
+    return skip_space(parser, at + 1);
+}
+
+static char closer(const struct parser *parser)
+{
+    return *parser->open[parser->depth - 1].start == '{' ? '}' : ']';
+}
+
+/* Closes every container that ends here. Returns the next item, or the end of the root. */
+static const char *finish_value(struct parser *parser, const char *at)
+{
+    while (parser->depth) {
+        at = skip_space(parser, at);
+        if (*at == ',')
+            return skip_space(parser, at + 1);
+        if (*at != closer(parser))
+            return fail(parser, at,
+                        closer(parser) == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+        at++;
+        parser->depth--;
+
+        size_t extent = parser->open[parser->depth].extent;
+        parser->extents[extent].size = (uint32_t)(at - parser->open[parser->depth].start);
+        parser->extents[extent].nested = (uint32_t)(parser->count - extent - 1);
+    }
+    return at;
+}
+
+static const char *skip_root(struct parser *parser, const char *at)
+{
+    do {
+        if (parser->depth && closer(parser) == '}' && !(at = skip_key(parser, at)))
+            return NULL;
+        if (*at == '{' || *at == '[') {
+            at = open_container(parser, at);
+            if (at && *at != closer(parser))
+                continue;
+        } else {
+            at = skip_scalar(parser, at);
+        }
+        if (at)
+            at = finish_value(parser, at);
+    } while (at && parser->depth);
+    return at;
+}
+
+static int describe_fault(const struct parser *parser, struct error *err)
+{
+    const char *at = parser->fault_at, *fault = parser->fault, *line_start = parser->start;
+    size_t line = 1;
+
+    for (const char *p = parser->start; (p = memchr(p, '\n', (size_t)(at - p))); line++)
+        line_start = ++p;
+    if (at >= parser->end)
+        fault = "the text ends in the middle of the JSON: it was cut off";
+    else if (at == line_start && strncmp(at, "<<<<<<<", 7) == 0)
+        fault = "a merge conflict marker";
+    else if (!parser->count && strchr(at, '{'))
+        fault = "other text comes before the JSON, perhaps a warning that a command printed";
+    return error_set(err, "line %zu, column %zu: %s", line, (size_t)(at - line_start) + 1, fault);
+}
+
+int span_parse(struct arena *arena, struct bytes text, struct span *root, struct error *err)
+{
+    struct parser parser;
+
+    if (text.size > UINT32_MAX)
+        return error_set(err, "the JSON is larger than 4 GiB");
+    /* The stack of open containers is large and needs no clearing. */
+    memset(&parser, 0, offsetof(struct parser, open));
+    parser.start = text.data;
+    parser.end = text.data + text.size;
+
+    const char *start = skip_space(&parser, text.data);
+    const char *end = skip_root(&parser, start);
+    if (end && skip_space(&parser, end) != parser.end)
+        end = fail(&parser, skip_space(&parser, end), "more text follows the JSON");
+    if (!end) {
+        free(parser.extents);
+        return describe_fault(&parser, err);
+    }
+    arena_defer(arena, free, parser.extents);
+    *root = (struct span){start, end, parser.extents};
+    return 0;
+}

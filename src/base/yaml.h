@@ -1,0 +1,18 @@
+/* YAML (and so JSON) into a jansson value, checked against a JSON Schema on the way. */
+#ifndef STATEFIX_BASE_YAML_H
+#define STATEFIX_BASE_YAML_H
+
+#include "base/document.h"
+
+/*
+ * The schema decides each scalar's type, so an account id keeps its leading zeros and `no` stays a
+ * word. Without a schema every scalar is a string. An empty document is an empty object.
+ *
+ * Keywords understood: type, properties, additionalProperties, propertyNames, required, items,
+ * minItems, pattern, minimum, maximum, and $ref into $defs. A pattern's failure is explained with
+ * the schema's `title`. Errors give the line.
+ */
+int yaml_read(struct arena *arena, struct bytes text, const json_t *schema, json_t **value,
+              struct error *err);
+
+#endif

@@ -1,0 +1,84 @@
+/*
+ * What statefix knows about resource types: which are parents, how each is identified, and what
+ * lives in it. The data is in adapters/catalog; schemas/catalog.schema.json explains each member.
+ */
+#ifndef STATEFIX_CORE_CATALOG_H
+#define STATEFIX_CORE_CATALOG_H
+
+#include "base/document.h"
+#include "base/map.h"
+
+#include <stdbool.h>
+
+/* Where a resource keeps the values that identify it and its scope. */
+struct locating {
+    LIST(struct field_paths {
+        const char *name;
+        string_list paths;
+    }) fields;
+    string_list locator;  /* paths of its ARN or the like */
+    string_list patterns; /* such as "arn:{partition}:ec2:{region}:{account}:instance/{id}" */
+};
+
+struct kind {
+    const char *name, *noun;
+    const char *probe, *permission;
+    string_list types;
+    string_list roles; /* what it can host: "host", "kubernetes" */
+    struct locating locating;
+    const char *id_pattern;
+    string_list created, addresses, marks;
+    bool starts_empty;
+};
+
+struct containment {
+    const char *kind;
+    const char *field; /* of the parent */
+    string_list attribute;
+    struct locating scope;
+};
+
+/* A provider whose resources live in the parent that it was configured from. */
+struct pairing {
+    string_list packages;
+    const char *role;
+    string_list settings;   /* the inputs that say where it connects */
+    bool kubeconfig;        /* the first of those is a kubeconfig */
+    string_list unless;     /* inputs that, when set, mean it connects nowhere */
+    string_list exceptions; /* types that outlive the parent */
+};
+
+/* Everything that the catalog says of one type. */
+struct traits {
+    const struct kind *kind;
+    LIST(struct containment) lives_in;
+    const struct containment *address_of; /* it holds an address for that parent */
+    string_list addresses;
+    const char *connection;    /* the input with its SSH connection */
+    const char *connects_like; /* the package whose settings it carries itself */
+    bool provisioner, credential;
+    string_list identity, applied, born, payload;
+    string_list delete_script;
+    const char *on_removal, *blocks_plan;
+};
+
+struct catalog {
+    struct arena *arena;
+    LIST(struct kind *) kinds;
+    LIST(struct pairing *) pairings;
+    string_list unhosted; /* packages that never run on a parent */
+    LIST(const json_t *) resources;
+    struct map traits;
+};
+
+/* Adds a document that matches the schema and lives as long as the catalog. */
+void catalog_add(struct catalog *catalog, const json_t *document);
+
+/* Checks that every kind that an entry names exists. Call after the last catalog_add(). */
+int catalog_check(const struct catalog *catalog, struct error *err);
+
+const struct traits *catalog_traits(struct catalog *catalog, const char *type);
+const struct kind *catalog_kind(const struct catalog *catalog, const char *name);
+const struct pairing *catalog_pairing(const struct catalog *catalog, const char *package);
+
+#endif

@@ -1,0 +1,199 @@
+/* By provider: what a provider manages lives in the parent that it was configured from. */
+#include "core/linker.h"
+
+#include "base/text.h"
+#include "core/kubeconfig.h"
+#include "core/value.h"
+
+#include <string.h>
+
+static const char *setting(struct graph *graph, const struct node *node, const char *name)
+{
+    enum openness openness = VALUE_PLAIN;
+    struct span value = value_setting(graph, node, name, &openness);
+
+    /* An SDK may pass a kubeconfig as an object. */
+    if (span_is_object(value))
+        return arena_strndup(graph->arena, value.start, span_size(value));
+    return span_text(graph->arena, value);
+}
+
+/* The host that the settings lead to, or NULL when they cannot be read. */
+static const char *configured_host(struct graph *graph, const struct node *node,
+                                   const struct pairing *pairing)
+{
+    const char *text = NULL;
+
+    EACH (name, pairing->settings)
+        if (!text || !*text)
+            text = setting(graph, node, *name);
+    if (text && pairing->kubeconfig)
+        text = kubeconfig_server(graph->arena, text, setting(graph, node, "context"),
+                                 setting(graph, node, "cluster"));
+    return text && *text ? address_host(graph->arena, text) : NULL;
+}
+
+static bool connects_nowhere(const struct node *node, const struct pairing *pairing)
+{
+    EACH (name, pairing->unless) {
+        struct span value = span_get(node->inputs, *name);
+
+        if (!span_is_nothing(value) && !span_equals(value, ""))
+            return true;
+    }
+    return false;
+}
+
+/* The parents that any input came from, directly or through something that lives in one. */
+static set_list all_sources(struct linkage *linkage, const struct node *node)
+{
+    string_list inputs = {0};
+
+    EACH (edge, node->edges)
+        if (edge->input && !text_among(&inputs, edge->input))
+            LIST_PUSH(linkage->arena, inputs, edge->input);
+
+    set_list sets = sources_of(linkage, node, &inputs, ROLE_ANY);
+    EACH (edge, node->edges) {
+        if (!edge->input)
+            continue;
+        EACH (member, edge->target->members)
+            EACH (link, ties_of(linkage, *member)->links)
+                if (link->strength >= LINK_PROBABLE && link->rule != RULE_ATTRIBUTE)
+                    LIST_PUSH(linkage->arena, sets, link->parents);
+    }
+    return sets;
+}
+
+static struct parent_set *paired_at(struct linkage *linkage, const char *host, const char *role)
+{
+    struct parent_set *paired = set_new(linkage->arena);
+    const struct parent_set *all = host ? parents_at(linkage, host) : NULL;
+
+    if (all)
+        EACH (parent, all->members)
+            if (parent_has_role(*parent, role))
+                set_add(linkage->arena, paired, *parent);
+    return paired;
+}
+
+static void place_paired(struct linkage *linkage, const struct node *node,
+                         struct placement *placement)
+{
+    const struct pairing *pairing = placement->pairing;
+    const char *host = configured_host(linkage->graph, node, pairing);
+    set_list sources = sources_of(linkage, node, &pairing->settings, pairing->role);
+    struct parent_set *owners = paired_at(linkage, host, pairing->role);
+    struct parent_set *matching = sources_within(linkage, owners);
+    struct link link = {.rule = RULE_PROVIDER, .strength = LINK_CERTAIN};
+
+    if (matching->members.count) {
+        link.parents = matching;
+        link.why = "its provider was configured from it, and leads to its address";
+    } else if (!host && sources_sole(&sources)) {
+        link.parents = &sources_sole(&sources)->alone;
+        link.why = "its provider was configured from it";
+    } else if (owners->members.count) {
+        /* With no edge, an address counts only if it is a name: numbers are given out again. */
+        link.parents = owners;
+        link.strength =
+            pairing->kubeconfig && host && host[strspn(host, "0123456789.")] && !strchr(host, ':')
+                ? LINK_CERTAIN
+                : LINK_DOUBTFUL;
+        link.why = "its provider leads to its address";
+    } else {
+        link.why = host ? "its provider was configured from it, but leads to another address"
+                        : "its provider was configured from more than one parent";
+        link_add_doubts(linkage, &placement->links, &sources, link);
+        return;
+    }
+    if (link_parent(&link))
+        link.parents = &link_parent(&link)->alone;
+    else
+        link.why = "its provider's address fits more than one parent";
+    link_add(linkage, &placement->links, link);
+}
+
+/* For a node that records its own settings: a provider, or a resource that acts like one. */
+static void place_configured(struct linkage *linkage, const struct node *node,
+                             struct placement *placement)
+{
+    const struct pairing *pairing = placement->pairing;
+    bool nowhere = pairing && connects_nowhere(node, pairing);
+
+    if (pairing && !nowhere)
+        place_paired(linkage, node, placement);
+    if (placement->links.count)
+        return;
+
+    set_list sources = all_sources(linkage, node);
+    link_add_doubts(linkage, &placement->links, &sources,
+                    (struct link){.rule = RULE_PROVIDER,
+                                  .why = "its provider was configured from it, which does not show "
+                                         "where its data is kept",
+                                  .optional = true});
+    if (nowhere)
+        EACH (link, placement->links) {
+            link->strength = LINK_OUTLIVES;
+            link->why = "its provider writes files, and connects to nothing";
+        }
+    else if (pairing && !sources.count)
+        placement->unlinked = "its provider was not configured from any parent in this state";
+}
+
+static const struct placement *place(struct linkage *linkage, const struct provider *provider)
+{
+    struct placement *placement = &linkage->linker->placements[provider->index];
+
+    if (placement->known)
+        return placement;
+    placement->known = true;
+    placement->pairing = catalog_pairing(linkage->catalog, provider->package);
+    if (provider->node)
+        place_configured(linkage, provider->node, placement);
+    else
+        link_infer_provider(linkage, provider, placement);
+
+    struct basis *basis = ARENA_NEW(linkage->arena, struct basis);
+    EACH (link, placement->links) {
+        link->basis = basis;
+        link->provider = provider;
+    }
+    return placement;
+}
+
+static void apply(struct linkage *linkage, const struct node *node,
+                  const struct placement *placement)
+{
+    struct ties *ties = ties_of(linkage, node);
+    bool exception =
+        placement->pairing && text_glob_any(&placement->pairing->exceptions, node->type);
+
+    EACH (shared, placement->links) {
+        struct link link = *shared;
+
+        if (exception) {
+            link.strength = LINK_OUTLIVES;
+            link.why = "it was made through that provider, but is kept elsewhere";
+        }
+        if (!ties->self || link_parent(&link) != ties->self)
+            LIST_PUSH(linkage->arena, ties->links, link);
+    }
+    if (placement->unlinked && !exception && !node->defines && !node->component)
+        ties->unlinked = placement->unlinked;
+}
+
+void link_by_provider(struct linkage *linkage, const struct node *node)
+{
+    const char *package = ties_of(linkage, node)->traits->connects_like;
+    const struct provider *provider = node->defines ? node->defines : node->provider;
+
+    if (package) {
+        struct placement own = {.pairing = catalog_pairing(linkage->catalog, package)};
+
+        place_configured(linkage, node, &own);
+        apply(linkage, node, &own);
+    } else if (provider) {
+        apply(linkage, node, place(linkage, provider));
+    }
+}

@@ -1,0 +1,118 @@
+/*
+ * Resources that exist to run provisioners. State records neither their scripts nor their
+ * connections, so the most that can be said is that one probably ran on a host.
+ */
+#include "core/linker.h"
+
+#include "base/text.h"
+#include "core/value.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define LONGEST_TOKEN 255
+
+struct copy_search {
+    struct linkage *linkage;
+    struct parent_set *found;
+};
+
+static void look_up(struct copy_search *search, const char *token, size_t size)
+{
+    char lower[LONGEST_TOKEN + 1];
+
+    while (size && token[size - 1] == '.')
+        size--;
+    if (!size || size > LONGEST_TOKEN)
+        return;
+    for (size_t i = 0; i < size; i++)
+        lower[i] = (char)tolower((unsigned char)token[i]);
+    lower[size] = '\0';
+
+    const struct parent_set *hosts = parents_at(search->linkage, lower);
+    if (hosts)
+        EACH (host, hosts->members)
+            if (parent_has_role(*host, ROLE_HOST) && is_source(search->linkage, *host))
+                set_add(search->linkage->arena, search->found, *host);
+}
+
+static void look_up_runs(struct copy_search *search, const char *text, const char *punctuation)
+{
+    while (*text) {
+        size_t size = 0;
+
+        while (isalnum((unsigned char)text[size]) ||
+               (text[size] && strchr(punctuation, text[size])))
+            size++;
+        look_up(search, text, size);
+        text += size ? size : 1;
+    }
+}
+
+static bool find_copies(const char *text, void *context)
+{
+    look_up_runs(context, text, "._-");
+    /* A colon ends "10.0.0.1:22", and is part of an IPv6 address. */
+    if (strchr(text, ':'))
+        look_up_runs(context, text, ":");
+    return false;
+}
+
+/* An edge names every instance of a module, but a reference from inside one means that one. */
+static struct parent_set *hosts_in_reach(struct linkage *linkage, const struct node *node,
+                                         const struct group *group, bool *narrowed)
+{
+    struct parent_set *all = set_with_role(linkage, group, ROLE_HOST);
+    const struct module *module = node->module;
+
+    while (module && !text_starts(group->name, module->prefix))
+        module = module->outer;
+    if (!module || !all->members.count)
+        return all;
+
+    struct parent_set *near =
+        map_get(&linkage->linker->by_module,
+                arena_printf(linkage->arena, "%zu %s", group->index, module->address));
+    *narrowed |= !near || near->members.count < all->members.count;
+    return near;
+}
+
+void link_provisioner(struct linkage *linkage, const struct node *node)
+{
+    struct ties *ties = ties_of(linkage, node);
+    set_list hosts = {0};
+    bool narrowed = false;
+
+    if (!ties->traits->provisioner || !sources_of(linkage, node, NULL, ROLE_HOST).count)
+        return;
+
+    struct copy_search search = {linkage, set_new(linkage->arena)};
+    struct link link = {.rule = RULE_PROVISIONER, .strength = LINK_PROBABLE};
+    value_any_text(linkage->graph, node, find_copies, &search);
+    if (search.found->members.count) {
+        link.copied = true;
+        link.parents = search.found;
+        link.why = "it holds the id or address of more than one host";
+        if (link_parent(&link)) {
+            link.parents = &link_parent(&link)->alone;
+            link.why = "it probably ran there: it holds its id or address";
+        }
+        link_add(linkage, &ties->links, link);
+        return;
+    }
+    EACH (edge, node->edges) {
+        struct parent_set *set = hosts_in_reach(linkage, node, edge->target, &narrowed);
+
+        if (set && set->members.count)
+            LIST_PUSH(linkage->arena, hosts, set);
+    }
+    if (sources_sole(&hosts)) {
+        link.parents = &sources_sole(&hosts)->alone;
+        link.why = narrowed ? "it probably ran there: they share a module instance"
+                            : "it probably ran there: it depends on no other host";
+        link_add(linkage, &ties->links, link);
+    } else {
+        link.why = "it depends on several hosts, and the state does not show which it ran on";
+        link_add_doubts(linkage, &ties->links, &hosts, link);
+    }
+}

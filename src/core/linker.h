@@ -1,0 +1,100 @@
+/* What the link rules share. Private to src/core. */
+#ifndef STATEFIX_CORE_LINKER_H
+#define STATEFIX_CORE_LINKER_H
+
+#include "core/link.h"
+
+#define ROLE_HOST "host"
+/* Stands for every role in set_with_role(). */
+#define ROLE_ANY "*"
+
+typedef LIST(struct parent_set *) set_list;
+
+struct group_notes {
+    struct parent_set parents; /* those that an edge to the group reaches */
+    LIST(struct role_set {
+        const char *role;
+        struct parent_set *set;
+    }) by_role;
+    size_t stamp;
+    const struct parent *explained_for; /* link_infer.c's memo */
+    bool explains;
+};
+
+/* Where a provider connects, worked out once for all that it manages. */
+struct placement {
+    bool known;
+    const struct pairing *pairing;
+    link_list links;
+    const char *unlinked;
+    struct basis remembered; /* of the links that older states add */
+};
+
+struct linker {
+    struct group_notes *groups;   /* by group index */
+    struct placement *placements; /* by provider index */
+    struct map by_address;        /* struct parent_set, by lower-case address or id */
+    struct map by_field;          /* struct parent_set, by kind, field and value */
+    struct map by_module;         /* struct parent_set, by group and module instance */
+    struct map ssh_hosts;         /* the first parent with each ssh:// name */
+    size_t stamp;
+    bool keep_ssh_names; /* the user may name a cloud parent's address as ssh:// */
+};
+
+static inline struct ties *ties_of(const struct linkage *linkage, const struct node *node)
+{
+    return &linkage->ties[node->index];
+}
+
+/* parents.c */
+void parents_find(struct linkage *linkage, const string_list *assumed);
+struct parent *parent_add(struct linkage *linkage, const char *key, const char *label);
+struct parent *parent_of_node(struct linkage *linkage, struct node *node);
+struct parent *parent_adopt(struct linkage *linkage, const struct parent *foreign, const char *key);
+const char *parent_key(struct arena *arena, const struct kind *kind, const struct fields *fields);
+struct parent_set *parents_at(const struct linkage *linkage, const char *address);
+/* The host part of an address or URL, in lower case. */
+const char *address_host(struct arena *arena, const char *address);
+
+/* sources.c: the parents that a node's edges reach. */
+struct parent_set *set_new(struct arena *arena);
+void set_add(struct arena *arena, struct parent_set *set, struct parent *parent);
+void set_index_add(struct arena *arena, struct map *index, const char *key, struct parent *parent);
+bool parent_has_role(const struct parent *parent, const char *role);
+struct parent_set *set_with_role(struct linkage *linkage, const struct group *group,
+                                 const char *role);
+
+/*
+ * Takes the node's edges for the given inputs (all but EDGE_OWNER if `inputs` is NULL) and returns
+ * the non-empty sets of parents with that role that they reach. Until the next call,
+ * is_source() tells whether a parent is among them.
+ */
+set_list sources_of(struct linkage *linkage, const struct node *node, const string_list *inputs,
+                    const char *role);
+void sources_mark(struct linkage *linkage, const struct node *node, const string_list *inputs);
+bool is_source(const struct linkage *linkage, const struct parent *parent);
+bool edge_is_for(const struct edge *edge, const string_list *inputs);
+/* The members of a set (which may be NULL) that are sources. */
+struct parent_set *sources_within(struct linkage *linkage, const struct parent_set *set);
+/* The one parent that all the sets consist of, or NULL. */
+struct parent *sources_sole(const set_list *sets);
+
+/* link.c */
+void link_add(struct linkage *linkage, link_list *links, struct link link);
+void link_add_doubts(struct linkage *linkage, link_list *links, const set_list *sets,
+                     struct link link);
+
+/* The rules, a file each. */
+struct parent_set *attribute_parents(struct linkage *linkage, const struct node *node,
+                                     const struct containment *containment, bool *scoped);
+void link_by_attribute(struct linkage *linkage, const struct node *node);
+void link_by_connection(struct linkage *linkage, const struct node *node);
+void link_provisioner(struct linkage *linkage, const struct node *node);
+void link_by_provider(struct linkage *linkage, const struct node *node);
+void link_infer_provider(struct linkage *linkage, const struct provider *provider,
+                         struct placement *placement);
+
+/* "ssh://Host:22/" as "ssh://host"; NULL if the text is no such name. */
+const char *ssh_name_normalise(struct arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,77 @@
+/* Things that other things live in, and what has become of them. */
+#ifndef STATEFIX_CORE_PARENT_H
+#define STATEFIX_CORE_PARENT_H
+
+#include "core/question.h"
+
+enum verdict {
+    VERDICT_UNKNOWN,
+    VERDICT_PRESENT,
+    VERDICT_GONE,
+    VERDICT_REPLACED,
+};
+
+/* The parents that a link may mean. Sets are shared, so that N things on N hosts cost 2N. */
+struct parent_set {
+    LIST(struct parent *) members;
+
+    /* plan.c's working notes */
+    node_list holders;
+    struct parent *vanished;
+    bool blocked;
+};
+
+struct parent {
+    const struct kind *kind; /* NULL when the catalog does not know it */
+    const char *key;         /* the same for the same object in any state; never shown */
+    const char *label;       /* for people */
+    const char *selector;    /* what --assume-gone and --link take for it */
+    struct fields fields;
+    int64_t created;  /* by the service's clock, or 0 */
+    int64_t recorded; /* when the tool made its entry, or 0 */
+    node_list entries;
+    const char *remembered_from;     /* the older state that it is known from, or NULL */
+    const struct ssh_route *route;   /* for a host known only by its address */
+    struct parent *same_address_as;  /* the cloud parent that has that address now, or NULL */
+    const struct provider *provider; /* when it stands for wherever a provider connects */
+    const json_t *check;             /* the user's way of checking it, or NULL */
+    string_list addresses;           /* lower case; may be secrets */
+    LIST(struct group *) groups;     /* an edge to one of these is an edge to it */
+    struct parent_set alone;
+    bool assumed;
+
+    /* Set by plan.c and verdict.c. */
+    LIST(struct parent_set *) sets;
+    size_t holds;
+    bool wanted;   /* is to be probed */
+    bool critical; /* not knowing its verdict fails the run */
+    bool blocked;  /* something in it is undecided */
+    enum verdict verdict;
+    const char *evidence;
+    int64_t replaced_at;
+};
+
+struct verdict_rules {
+    bool offline, force;
+    int64_t now, min_age;
+};
+
+/* Whether any probe or configured check could say something about it. */
+bool parent_checkable(const struct parent *parent);
+
+/*
+ * Sets the verdict and its evidence from the answer in the inquiry. If there is none yet, adds the
+ * question and leaves the verdict unknown. Fails if an assumption is contradicted.
+ */
+int parent_judge(struct arena *arena, struct parent *parent, struct inquiry *inquiry,
+                 const struct verdict_rules *rules, struct error *err);
+
+static inline bool parent_vanished(const struct parent *parent)
+{
+    return parent->verdict == VERDICT_GONE || parent->verdict == VERDICT_REPLACED;
+}
+
+const char *parent_noun(const struct parent *parent);
+const char *verdict_name(enum verdict verdict);
+
+#endif

@@ -1,0 +1,248 @@
+/* Finds the parents in a graph, and indexes them for the link rules. */
+#include "core/linker.h"
+
+#include "base/instant.h"
+#include "base/text.h"
+#include "core/select.h"
+#include "core/value.h"
+
+#include <string.h>
+
+/* Deeper than any real tree of components; it also ends a cycle. */
+#define MAX_OWNERS 32
+
+struct parent *parent_add(struct linkage *linkage, const char *key, const char *label)
+{
+    struct parent *parent = ARENA_NEW(linkage->arena, struct parent);
+
+    parent->key = key;
+    parent->label = parent->selector = label;
+    set_add(linkage->arena, &parent->alone, parent);
+    LIST_PUSH(linkage->arena, linkage->parents, parent);
+    return parent;
+}
+
+const char *parent_key(struct arena *arena, const struct kind *kind, const struct fields *fields)
+{
+    struct buf key = {0};
+
+    buf_puts(&key, kind->name);
+    if (fields->locator)
+        buf_printf(&key, "\n%s", fields->locator);
+    else
+        EACH (field, fields->list)
+            buf_printf(&key, "\n%s=%s", field->name, field->value);
+    return buf_finish(&key, arena).data;
+}
+
+struct parent *parent_adopt(struct linkage *linkage, const struct parent *foreign, const char *key)
+{
+    struct arena *arena = linkage->arena;
+    struct parent *parent = map_get(&linkage->parents_by_key, key);
+
+    if (parent)
+        return parent;
+    parent =
+        parent_add(linkage, arena_strdup(arena, foreign->key), arena_strdup(arena, foreign->label));
+    parent->kind = foreign->kind;
+    parent->fields = fields_copy(arena, &foreign->fields);
+    parent->created = foreign->created;
+    parent->recorded = foreign->recorded;
+    /* Its address may be another object's by now. */
+    parent->selector =
+        text_or(parent->fields.locator, text_or(fields_get(&parent->fields, "id"), parent->label));
+    *map_place(arena, &linkage->parents_by_key, arena_strdup(arena, key)) = parent;
+    return parent;
+}
+
+const char *address_host(struct arena *arena, const char *address)
+{
+    const char *scheme_end = strstr(address, "://");
+    char *host = text_lower(arena, scheme_end ? scheme_end + 3 : address);
+    char *colon;
+
+    host[strcspn(host, "/")] = '\0';
+    if (*host == '[') {
+        host++;
+        host[strcspn(host, "]")] = '\0';
+    } else if ((colon = strchr(host, ':')) && !strchr(colon + 1, ':')) {
+        *colon = '\0';
+    }
+    if (text_ends(host, "."))
+        host[strlen(host) - 1] = '\0';
+    return host;
+}
+
+struct parent_set *parents_at(const struct linkage *linkage, const char *address)
+{
+    return map_get(&linkage->linker->by_address, address);
+}
+
+static void add_addresses(struct linkage *linkage, struct parent *parent, const struct node *node,
+                          const string_list *paths)
+{
+    string_list found = {0};
+
+    value_collect(linkage->graph, node, paths, &found);
+    EACH (address, found) {
+        const char *host = address_host(linkage->arena, *address);
+
+        LIST_PUSH(linkage->arena, parent->addresses, host);
+        set_index_add(linkage->arena, &linkage->linker->by_address, host, parent);
+    }
+}
+
+static void reach_through(struct linkage *linkage, struct parent *parent, struct group *group)
+{
+    LIST_PUSH(linkage->arena, parent->groups, group);
+    set_add(linkage->arena, &linkage->linker->groups[group->index].parents, parent);
+}
+
+static const struct node *owner_of(const struct node *node)
+{
+    EACH (edge, node->edges)
+        if (edge->kind == EDGE_OWNER && edge->target->members.count)
+            return edge->target->members.items[0];
+    return NULL;
+}
+
+/* Makes an edge to the node, or to a component around it, count as an edge to the parent. */
+static void index_entry(struct linkage *linkage, struct parent *parent, const struct node *node)
+{
+    const struct node *owner = owner_of(node);
+
+    reach_through(linkage, parent, node->group);
+    for (int depth = 0; owner && owner->component && depth < MAX_OWNERS; depth++) {
+        reach_through(linkage, parent, owner->group);
+        owner = owner_of(owner);
+    }
+    for (const struct module *module = node->module; module; module = module->outer)
+        set_index_add(linkage->arena, &linkage->linker->by_module,
+                      arena_printf(linkage->arena, "%zu %s", node->group->index, module->address),
+                      parent);
+}
+
+struct parent *parent_of_node(struct linkage *linkage, struct node *node)
+{
+    struct ties *ties = ties_of(linkage, node);
+
+    if (!ties->self) {
+        ties->self = parent_add(linkage, node->label, node->brief);
+        ties->self->recorded = node->created;
+        LIST_PUSH(linkage->arena, ties->self->entries, node);
+    }
+    return ties->self;
+}
+
+static void index_fields(struct linkage *linkage, struct parent *parent)
+{
+    struct arena *arena = linkage->arena;
+    const char *id = fields_get(&parent->fields, "id");
+
+    EACH (field, parent->fields.list)
+        set_index_add(
+            arena, &linkage->linker->by_field,
+            arena_printf(arena, "%s %s %s", parent->kind->name, field->name, field->value), parent);
+    if (id && parent_has_role(parent, ROLE_HOST))
+        set_index_add(arena, &linkage->linker->by_address, text_lower(arena, id), parent);
+}
+
+static void add_entry(struct linkage *linkage, struct node *node, const struct kind *kind)
+{
+    struct arena *arena = linkage->arena;
+    struct fields fields = fields_read(linkage->graph, node, &kind->locating);
+    const char *key = parent_key(arena, kind, &fields);
+    int64_t created = instant_parse(value_public(linkage->graph, node, &kind->created));
+
+    /* Entries that cannot be identified must not be taken for one another. */
+    if (!fields_get(&fields, "id") || fields.conflict)
+        key = arena_printf(arena, "%s\n%p", key, (void *)node);
+
+    struct parent *parent = map_get(&linkage->parents_by_key, key);
+    if (!parent) {
+        parent = parent_add(linkage, key, node->brief);
+        parent->kind = kind;
+        parent->fields = fields;
+        *map_place(arena, &linkage->parents_by_key, key) = parent;
+        index_fields(linkage, parent);
+    } else if (parent->entries.items[0]->data && !node->data) {
+        parent->label = parent->selector = node->brief;
+    }
+    /* If any entry knows a newer object of this name, so may the things in it. */
+    if (created > parent->created) {
+        parent->created = created;
+        parent->fields = fields;
+    }
+    if (!node->external && node->created > parent->recorded)
+        parent->recorded = node->created;
+    LIST_PUSH(arena, parent->entries, node);
+    ties_of(linkage, node)->self = parent;
+    add_addresses(linkage, parent, node, &kind->addresses);
+    index_entry(linkage, parent, node);
+}
+
+static void add_holder(struct linkage *linkage, const struct node *node,
+                       const struct traits *traits)
+{
+    bool scoped;
+    const struct parent_set *set = attribute_parents(linkage, node, traits->address_of, &scoped);
+
+    if (set && set->members.count == 1) {
+        add_addresses(linkage, set->members.items[0], node, &traits->addresses);
+        index_entry(linkage, set->members.items[0], node);
+    }
+}
+
+/* One address can have two holders: one that owns it, and one that attaches it to the parent. */
+static void add_idle_holder(struct linkage *linkage, const struct node *node,
+                            const struct traits *traits)
+{
+    const char *address = value_public(linkage->graph, node, &traits->addresses);
+    const struct parent_set *set = address ? parents_at(linkage, address) : NULL;
+
+    if (set && set->members.count == 1 &&
+        !value_public(linkage->graph, node, &traits->address_of->attribute)) {
+        add_addresses(linkage, set->members.items[0], node, &traits->addresses);
+        index_entry(linkage, set->members.items[0], node);
+    }
+}
+
+/* Whether the catalog knows too little of a resource to rule out that things run on it. */
+static bool could_host(const struct linkage *linkage, const struct node *node)
+{
+    const struct ties *ties = ties_of(linkage, node);
+
+    return !ties->self && !ties->traits->provisioner && !ties->traits->connection &&
+           !(node->provider && catalog_pairing(linkage->catalog, node->provider->package));
+}
+
+static void add_assumed(struct linkage *linkage, const char *text)
+{
+    struct selection selection;
+    struct error ignored; /* link_choices() meets the same text, and reports it */
+
+    if (text_starts(text, "ssh://"))
+        linkage->linker->keep_ssh_names = true;
+    else if (select_from(linkage->graph, text, SELECT_NARROW, &selection, &ignored) == 0)
+        EACH (node, selection.nodes)
+            if (could_host(linkage, *node))
+                index_entry(linkage, parent_of_node(linkage, *node), *node);
+}
+
+void parents_find(struct linkage *linkage, const string_list *assumed)
+{
+    const node_list *nodes = &linkage->graph->nodes;
+
+    EACH (node, *nodes)
+        if (ties_of(linkage, *node)->traits->kind && !(*node)->component)
+            add_entry(linkage, *node, ties_of(linkage, *node)->traits->kind);
+    EACH (node, *nodes)
+        if (ties_of(linkage, *node)->traits->address_of)
+            add_holder(linkage, *node, ties_of(linkage, *node)->traits);
+    EACH (node, *nodes)
+        if (ties_of(linkage, *node)->traits->address_of)
+            add_idle_holder(linkage, *node, ties_of(linkage, *node)->traits);
+    if (assumed)
+        EACH (text, *assumed)
+            add_assumed(linkage, *text);
+}

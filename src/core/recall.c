@@ -1,0 +1,328 @@
+#include "core/recall.h"
+
+#include "base/instant.h"
+#include "base/text.h"
+#include "core/linker.h"
+#include "core/value.h"
+
+#include <string.h>
+
+struct recall {
+    struct linkage *linkage;
+    node_list open; /* those that an older state may still speak for */
+    size_t wanting; /* how many of them are reason enough to read one */
+};
+
+enum likeness {
+    ANOTHER_OBJECT,
+    APPLIED_SINCE,
+    SAME_NAME,
+    SAME_OBJECT,
+    ONLY_REPOINTED, /* applied since, in a way that did nothing on the new host */
+};
+
+/* One older state, while it is being consulted. */
+struct witness {
+    struct linkage *older;
+    const char *name;
+    struct map by_address; /* node_list */
+    struct map sets;       /* the counterpart of each of its parent sets */
+};
+
+static bool has_a_host(const struct linkage *linkage, const struct node *node)
+{
+    const struct traits *traits = ties_of(linkage, node)->traits;
+    const struct provider *provider = node->defines ? node->defines : node->provider;
+
+    return !node->data && (traits->connection || traits->provisioner || traits->connects_like ||
+                           (provider && linkage->linker->placements[provider->index].pairing));
+}
+
+static int64_t birth_of(const struct linkage *linkage, const struct node *node)
+{
+    const string_list *paths = &ties_of(linkage, node)->traits->born;
+
+    return node->created ? node->created : instant_parse(value_public(linkage->graph, node, paths));
+}
+
+/* Whether the current state leaves room for a parent that it no longer shows. */
+static bool is_in_question(const struct linkage *linkage, const struct node *node)
+{
+    if (node->defines || node->component)
+        return false;
+    /* Where edges stand in for provider settings they are never erased: none means none lost. */
+    if (!node->edges.count && !linkage->graph->format->records_providers)
+        return false;
+    EACH (link, ties_of(linkage, node)->links) {
+        const struct parent *parent = link_parent(link);
+        int64_t made = !parent ? 0 : parent->recorded ? parent->recorded : parent->created;
+
+        if (link->copied && parent)
+            return false;
+        if (link->strength == LINK_CERTAIN && link->rule != RULE_DECLARED && made &&
+            birth_of(linkage, node) >= made)
+            return false;
+    }
+    return true;
+}
+
+static void count_wanting(struct recall *recall)
+{
+    recall->wanting = 0;
+    EACH (node, recall->open)
+        recall->wanting += is_in_question(recall->linkage, *node);
+}
+
+struct recall *recall_begin(struct linkage *linkage)
+{
+    struct recall *recall = ARENA_NEW(linkage->arena, struct recall);
+
+    recall->linkage = linkage;
+    EACH (node, linkage->graph->nodes)
+        if (has_a_host(linkage, *node))
+            LIST_PUSH(linkage->arena, recall->open, *node);
+    count_wanting(recall);
+    return recall;
+}
+
+bool recall_wanted(const struct recall *recall)
+{
+    return recall->wanting > 0;
+}
+
+int recall_admissible(const struct graph *current, const struct graph *older, struct error *err)
+{
+    uint64_t now, then;
+
+    if (current->format != older->format || !text_is(current->identity, older->identity))
+        return error_set(err, "it belongs to %s, and this state to %s",
+                         text_or(older->identity, "no stack or lineage"),
+                         text_or(current->identity, "none"));
+    if (span_to_uint64(current->serial, &now) && span_to_uint64(older->serial, &then) && then > now)
+        return error_set(err, "its serial is higher than this state's, so it is not older");
+    return 0;
+}
+
+static const char *values_at(const struct linkage *linkage, const struct node *node,
+                             const string_list *paths)
+{
+    string_list found = {0};
+
+    value_collect(linkage->graph, node, paths, &found);
+    return found.count ? text_join(linkage->arena, &found, "\n") : NULL;
+}
+
+static bool same_members(const struct node *node, const struct node *old, const string_list *names)
+{
+    EACH (name, *names)
+        if (!span_same(span_get(node->values, *name), span_get(old->values, *name)))
+            return false;
+    return true;
+}
+
+static bool same_payload(const struct linkage *now, const struct node *node,
+                         const struct linkage *then, const struct node *old)
+{
+    const string_list *paths = &ties_of(now, node)->traits->payload;
+
+    EACH (path, *paths) {
+        string_list one = {path, 1, 1};
+
+        if (!text_is(values_at(now, node, &one), values_at(then, old, &one)))
+            return false;
+    }
+    return paths->count > 0;
+}
+
+static enum likeness compare(const struct linkage *now, const struct node *node,
+                             const struct linkage *then, const struct node *old)
+{
+    const struct traits *traits = ties_of(now, node)->traits;
+    const char *identity = values_at(now, node, &traits->identity);
+    const char *old_identity = values_at(then, old, &traits->identity);
+
+    if (node->created != old->created || ((node->id || old->id) && !text_is(node->id, old->id)) ||
+        ((identity || old_identity) && !text_is(identity, old_identity)))
+        return ANOTHER_OBJECT;
+    if (!identity && !node->created)
+        return span_same(node->values, old->values) ? SAME_NAME : APPLIED_SINCE;
+    /* An identity that the host itself gave out cannot have followed the object elsewhere. */
+    if (identity && !traits->applied.count)
+        return SAME_OBJECT;
+    if (node->created ? node->modified == old->modified : same_members(node, old, &traits->applied))
+        return SAME_OBJECT;
+    return same_payload(now, node, then, old) ? ONLY_REPOINTED : APPLIED_SINCE;
+}
+
+/* The very same object in a linkage, not a successor with its name; or NULL. */
+static struct parent *same_parent_in(const struct linkage *linkage, const struct parent *parent)
+{
+    struct parent *found = map_get(&linkage->parents_by_key, parent->key);
+    const char *unique = fields_get(&parent->fields, "unique");
+    const char *found_unique = found ? fields_get(&found->fields, "unique") : NULL;
+
+    if (!found || !found->entries.count ||
+        (unique && found_unique && !text_is(unique, found_unique)))
+        return NULL;
+    if (found->created && parent->created && !instant_same(found->created, parent->created))
+        return NULL;
+    return found;
+}
+
+/* Those of an older set that the current state has lost. */
+static struct parent_set *lost_parents(struct linkage *linkage, struct witness *witness,
+                                       const struct parent_set *old)
+{
+    struct arena *scratch = witness->older->arena;
+    void **place =
+        map_place(scratch, &witness->sets, arena_printf(scratch, "%p", (const void *)old));
+
+    if (*place)
+        return *place;
+
+    struct parent_set *set = *place = set_new(linkage->arena);
+    EACH (member, old->members) {
+        if (!(*member)->kind || same_parent_in(linkage, *member))
+            continue;
+
+        struct parent *parent =
+            parent_adopt(linkage, *member,
+                         arena_printf(scratch, "remembered\n%s\n%lld\n%s", (*member)->key,
+                                      (long long)((*member)->created / SECOND),
+                                      text_or(fields_get(&(*member)->fields, "unique"), "")));
+        parent->remembered_from = text_or(parent->remembered_from, witness->name);
+        set_add(linkage->arena, set, parent);
+    }
+    return set;
+}
+
+/* The present state puts it in a parent that the older one knew too, and put it elsewhere. */
+static bool is_contradicted(const struct linkage *linkage, const struct node *node,
+                            const struct linkage *older)
+{
+    EACH (link, ties_of(linkage, node)->links)
+        if (link->strength == LINK_CERTAIN && link->rule != RULE_DECLARED &&
+            link_parent(link)->kind && same_parent_in(older, link_parent(link)))
+            return true;
+    return false;
+}
+
+/* A remembered host outranks guesses, and makes dialling the bare address needless. */
+static void drop_guesses(struct ties *ties)
+{
+    size_t kept = 0;
+
+    EACH (link, ties->links) {
+        if (link_parent(link) && link_parent(link)->route)
+            link->idle = true;
+        if (link->strength == LINK_CERTAIN || link->strength == LINK_OUTLIVES)
+            ties->links.items[kept++] = *link;
+    }
+    ties->links.count = kept;
+}
+
+static struct link remembered_link(struct linkage *linkage, const struct witness *witness,
+                                   const struct link *old, enum likeness likeness)
+{
+    struct link link = {.rule = old->rule,
+                        .strength = old->strength,
+                        .why = old->why,
+                        .remembered_from = witness->name,
+                        .optional = old->optional};
+
+    if (likeness == ONLY_REPOINTED)
+        link.why = "it was made there; pointing it at a new host copied nothing";
+    if (likeness == SAME_NAME) {
+        link.strength = LINK_DOUBTFUL;
+        link.why = "a resource of this name lived there, but nothing shows that it is this one";
+    }
+    link.why = arena_strdup(linkage->arena, link.why);
+    return link;
+}
+
+/* Returns whether the older state had anything to add. */
+static bool import_links(struct linkage *linkage, const struct node *node, struct witness *witness,
+                         const struct node *old, enum likeness likeness)
+{
+    struct ties *ties = ties_of(linkage, node);
+    link_list found = {0};
+    bool firm = false;
+
+    if (likeness != ONLY_REPOINTED && is_contradicted(linkage, node, witness->older))
+        return false;
+    EACH (old_link, ties_of(witness->older, old)->links) {
+        /* A declaration may have been withdrawn on purpose; refresh mends the attribute kind. */
+        if (old_link->rule == RULE_DECLARED || old_link->rule == RULE_ATTRIBUTE ||
+            old_link->strength == LINK_OUTLIVES)
+            continue;
+
+        struct link link = remembered_link(linkage, witness, old_link, likeness);
+        link.parents = lost_parents(linkage, witness, old_link->parents);
+        if (!link.parents->members.count)
+            continue;
+        if (link_parent(&link))
+            link.parents = &link_parent(&link)->alone;
+        link.provider = old_link->provider ? node->provider : NULL;
+        if (link.provider)
+            link.basis = &linkage->linker->placements[link.provider->index].remembered;
+        firm |= link.strength >= LINK_PROBABLE;
+        LIST_PUSH(witness->older->arena, found, link);
+    }
+    if (firm)
+        drop_guesses(ties);
+    EACH (link, found) {
+        LIST_PUSH(linkage->arena, ties->links, *link);
+        ties->unlinked = NULL;
+    }
+    return found.count > 0;
+}
+
+/* Returns whether the node is settled, so that states older still need not be asked. */
+static bool consult(struct linkage *linkage, const struct node *node, struct witness *witness,
+                    const struct map *removed)
+{
+    const node_list *namesakes = map_get(&witness->by_address, node->address);
+    const string_list *identity = &ties_of(linkage, node)->traits->identity;
+    enum likeness likeness = ANOTHER_OBJECT;
+    const struct node *old = NULL;
+
+    if (namesakes)
+        EACH (namesake, *namesakes) {
+            enum likeness own = compare(linkage, node, witness->older, *namesake);
+
+            if (own > likeness) {
+                likeness = own;
+                old = *namesake;
+            }
+        }
+    if (old && removed && map_get(removed, old->label))
+        old = NULL;
+    if (old)
+        return likeness == APPLIED_SINCE || import_links(linkage, node, witness, old, likeness);
+
+    /* Behind a gap a name means nothing. An identity does: a rollback may have undone the gap. */
+    if (node->created)
+        return witness->older->graph->written && witness->older->graph->written < node->created &&
+               !namesakes;
+    return !values_at(linkage, node, identity);
+}
+
+void recall_from(struct recall *recall, struct linkage *older, const char *name,
+                 const struct map *removed)
+{
+    struct witness witness = {.older = older, .name = name};
+    size_t kept = 0;
+
+    EACH (node, older->graph->nodes) {
+        void **place = map_place(older->arena, &witness.by_address, (*node)->address);
+
+        if (!*place)
+            *place = ARENA_NEW(older->arena, node_list);
+        LIST_PUSH(older->arena, *(node_list *)*place, *node);
+    }
+    EACH (node, recall->open)
+        if (!consult(recall->linkage, *node, &witness, removed))
+            recall->open.items[kept++] = *node;
+    recall->open.count = kept;
+    count_wanting(recall);
+}

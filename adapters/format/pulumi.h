@@ -1,0 +1,20 @@
+/* Shared by the files of the Pulumi format. */
+#ifndef STATEFIX_ADAPTERS_FORMAT_PULUMI_H
+#define STATEFIX_ADAPTERS_FORMAT_PULUMI_H
+
+#include "base/crypto.h"
+#include "core/format.h"
+
+struct pulumi_details {
+    struct span resources, secrets_provider;
+    const struct crypto_key *key; /* once derived */
+};
+
+/* pulumi_secrets.c */
+enum openness pulumi_unwrap(struct graph *graph, struct span *value);
+bool pulumi_has_clear_secrets(struct bytes text);
+
+/* pulumi_cut.c */
+void pulumi_cut(const struct graph *graph, const bool *removed, struct splice *splice);
+
+#endif

@@ -1,0 +1,96 @@
+/* A plain file that no tool locks, such as an export; and what the other file stores share. */
+#include "adapters/store/internal.h"
+
+#include "base/file.h"
+#include "base/instant.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+int file_store_read(struct store *store, struct bytes *stored, struct error *err)
+{
+    return file_read(store->arena, store->path, stored, err);
+}
+
+int file_store_holds(struct store *store, struct bytes expected, bool *same, struct error *err)
+{
+    int fd = open(store->path, O_RDONLY | O_CLOEXEC);
+
+    *same = expected.size == 0;
+    if (fd < 0)
+        return errno == ENOENT ? 0 : error_errno(err, "cannot read %s", store->path);
+
+    int result = file_compare(fd, store->path, expected, same, err);
+    close(fd);
+    return result;
+}
+
+static int write_file(struct store *store, struct bytes old, struct bytes new, struct error *err)
+{
+    (void)old;
+    /* A rename would get round a file's being read-only, which someone meant it to be. */
+    if (access(store->path, W_OK) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot write %s", store->path);
+    return file_replace(store->path, new, 0600, err);
+}
+
+static int read_stdin(struct store *store, struct bytes *stored, struct error *err)
+{
+    return file_read_descriptor(store->arena, STDIN_FILENO, store->label, stored, err);
+}
+
+const struct store_ops file_store = {
+    .name = "file",
+    .read = file_store_read,
+    .holds = file_store_holds,
+    .write = write_file,
+};
+
+const struct store_ops stdin_store = {.name = "stdin", .read = read_stdin};
+
+void file_store_open(struct store *store, const char *path)
+{
+    store->ops = &file_store;
+    store->path = store->label = path;
+    store->home = path_directory(store->arena, path_resolve(store->arena, path));
+    pulumi_diy_adopt(store);
+}
+
+void store_use_format(struct store *store, const char *format)
+{
+    if (store->ops == &file_store && text_is(format, "terraform"))
+        store->ops = &terraform_local_store;
+}
+
+void older_add_file(struct arena *arena, older_list *older, const char *path)
+{
+    LIST_PUSH(arena, *older, (struct older_state){path, file_modified(path), path, NULL});
+}
+
+const char *local_user(struct arena *arena)
+{
+    const struct passwd *entry = getpwuid(geteuid());
+
+    return entry ? arena_strdup(arena, entry->pw_name) : arena_printf(arena, "%u", geteuid());
+}
+
+const char *local_host(struct arena *arena)
+{
+    char name[256] = "";
+
+    return gethostname(name, sizeof name - 1) == 0 ? arena_strdup(arena, name) : "localhost";
+}
+
+const char *holder_describe(struct arena *arena, const char *who, const char *since)
+{
+    int64_t time = instant_parse(since), age = instant_now() - time;
+
+    who = text_or(who, "another process");
+    if (!time)
+        return who;
+    return arena_printf(arena, "%s since %s (%s ago)", who, instant_format(arena, time),
+                        duration_format(arena, age > SECOND ? age : SECOND));
+}

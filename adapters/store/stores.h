@@ -1,0 +1,47 @@
+/* Finding states, and opening the store that each is in. */
+#ifndef STATEFIX_ADAPTERS_STORE_STORES_H
+#define STATEFIX_ADAPTERS_STORE_STORES_H
+
+#include "core/store.h"
+
+enum place_kind {
+    PLACE_FILE, /* "-" is standard input */
+    PLACE_PULUMI_PROJECT,
+    PLACE_TERRAFORM_PROJECT,
+};
+
+struct place {
+    enum place_kind kind;
+    const char *path;
+    const char *problem; /* why no state could be chosen there, or NULL */
+};
+
+typedef LIST(struct place) place_list;
+
+/* Any of the strings may be NULL. */
+struct store_options {
+    const char *stack, *workspace, *binary;
+    bool via_cli; /* even where the state is a local file */
+};
+
+/* The states that a path could mean: a file, or the candidates in a directory. At least one. */
+int places_at(struct arena *arena, const char *path, const struct store_options *options,
+              place_list *places, struct error *err);
+
+/* Adds every state file below a directory, and every project whose state is kept elsewhere. */
+int places_below(struct arena *arena, const char *directory, const struct store_options *options,
+                 place_list *places, struct error *err);
+
+const char *place_describe(struct arena *arena, const struct place *place);
+const char *place_directory(struct arena *arena, const struct place *place);
+
+int store_open(struct arena *arena, const struct place *place, const struct store_options *options,
+               struct store **store, struct error *err);
+
+/* Tells a plain file's store which format it holds, since that decides how it is written. */
+void store_use_format(struct store *store, const char *format);
+
+/* The older states that --previous names: a file, or those in a directory. */
+int older_states_at(struct arena *arena, const char *path, older_list *older, struct error *err);
+
+#endif

@@ -1,0 +1,252 @@
+/* Writing and reading snapshots. */
+#include "snapshot/repository.h"
+
+#include "base/crypto.h"
+#include "base/document.h"
+#include "base/instant.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define MANIFEST "snapshot.json"
+#define REMOVED "removed.json"
+#define WRITTEN "\nWritten: "
+
+static const char *content_name(bool encrypted)
+{
+    return encrypted ? "state.sealed" : "state";
+}
+
+static const char *hex(struct arena *arena, const git_oid *id)
+{
+    return arena_strdup(arena, git_oid_tostr_s(id));
+}
+
+static int read_entry(struct archive *archive, struct arena *arena, const char *tree_id,
+                      const char *name, struct bytes *content, struct error *err)
+{
+    git_tree_entry *entry = NULL;
+    git_odb_object *blob = NULL;
+    git_tree *tree = NULL;
+    git_oid id;
+    int code = git_oid_fromstr(&id, tree_id);
+
+    if (code >= 0)
+        code = git_tree_lookup(&tree, archive->repository, &id);
+    if (code >= 0)
+        code = git_tree_entry_bypath(&entry, tree, name);
+    if (code >= 0)
+        code = git_odb_read(&blob, archive->objects, git_tree_entry_id(entry));
+    if (code >= 0) {
+        struct buf copy = {0};
+
+        buf_add(&copy, git_odb_object_data(blob), git_odb_object_size(blob));
+        *content = buf_finish(&copy, arena);
+    }
+    git_odb_object_free(blob);
+    git_tree_entry_free(entry);
+    git_tree_free(tree);
+    return code < 0 ? (repository_check(archive, code, err), -1) : 0;
+}
+
+static size_t count_in(const json_t *manifest, const char *key)
+{
+    return (size_t)json_integer_value(json_object_get(manifest, key));
+}
+
+static int read_manifest(struct archive *archive, const git_commit *commit,
+                         struct snapshot *snapshot, struct error *err)
+{
+    struct arena *arena = archive->arena;
+    const char *id = hex(arena, git_commit_tree_id(commit));
+    const char *written = strstr(git_commit_message(commit), WRITTEN);
+    struct bytes text;
+
+    if (read_entry(archive, arena, id, MANIFEST, &text, err) < 0)
+        return -1;
+
+    const json_t *manifest = document_parse(arena, text);
+    *snapshot = (struct snapshot){
+        .id = id,
+        .commit = hex(arena, git_commit_id(commit)),
+        .action = document_text(manifest, "action"),
+        .state = document_text(manifest, "state"),
+        .format = document_text(manifest, "format"),
+        .identity = document_text(manifest, "identity"),
+        .undoes = document_text(manifest, "undoes"),
+        .time = json_integer_value(json_object_get(manifest, "time_ms")),
+        .size = count_in(manifest, "size"),
+        .removed = count_in(manifest, "removed"),
+        .encrypted = json_is_true(json_object_get(manifest, "encrypted")),
+        .before = document_text(manifest, "before"),
+        .planned = document_text(manifest, "planned"),
+        .written = written ? text_trim(arena, written + strlen(WRITTEN)) : NULL,
+    };
+    if (count_in(manifest, "version") != SNAPSHOT_FORMAT || !snapshot->action || !snapshot->state ||
+        !snapshot->format)
+        return error_set(err, "snapshot %.*s in %s is damaged, or was made by a newer statefix",
+                         SNAPSHOT_ID_DIGITS, id, archive->directory);
+    return 0;
+}
+
+/* A name as the manifest has it, where bytes that are not UTF-8 have been replaced. */
+static const char *as_recorded(struct arena *arena, const char *name)
+{
+    return json_string_value(document_own(arena, document_string(name)));
+}
+
+int archive_list(struct archive *archive, const char *state, snapshot_list *snapshots,
+                 struct error *err)
+{
+    const char *wanted = as_recorded(archive->arena, state);
+    commit_list commits;
+
+    *snapshots = (snapshot_list){0};
+    if (repository_log(archive, &commits, err) < 0)
+        return -1;
+    EACH (commit, commits) {
+        struct snapshot snapshot;
+
+        if (read_manifest(archive, *commit, &snapshot, err) < 0)
+            return -1;
+        if (!wanted || text_is(snapshot.state, wanted))
+            LIST_PUSH(archive->arena, *snapshots, snapshot);
+    }
+    return 0;
+}
+
+int archive_read_state(struct archive *archive, struct arena *arena,
+                       const struct snapshot *snapshot, struct bytes *stored, struct error *err)
+{
+    if (read_entry(archive, arena, snapshot->id, content_name(snapshot->encrypted), stored, err) <
+            0 ||
+        (snapshot->encrypted && unseal_content(arena, archive->key, *stored, stored, err) < 0))
+        return error_wrap(err, "snapshot %.*s", SNAPSHOT_ID_DIGITS, snapshot->id);
+    return 0;
+}
+
+int archive_read_removed(struct archive *archive, struct arena *arena,
+                         const struct snapshot *snapshot, string_list *removed, struct error *err)
+{
+    struct bytes text;
+
+    if (read_entry(archive, arena, snapshot->id, REMOVED, &text, err) < 0)
+        return -1;
+    *removed = document_texts(arena, document_parse(arena, text), "removed");
+    return 0;
+}
+
+static int put_blob(struct archive *archive, struct bytes content, git_oid *id, struct error *err)
+{
+    return repository_check(
+        archive, git_odb_write(id, archive->objects, content.data, content.size, GIT_OBJECT_BLOB),
+        err);
+}
+
+int archive_put(struct archive *archive, struct bytes stored, struct error *err)
+{
+    struct arena scratch = {0};
+    int result = 0;
+
+    archive->content_size = stored.size;
+    if (archive->key)
+        result = seal_content(&scratch, archive->key, stored, &stored, err);
+    if (result == 0)
+        result = put_blob(archive, stored, &archive->content, err);
+    arena_release(&scratch);
+    return result;
+}
+
+static int put_document(struct archive *archive, json_t *document, git_oid *id, struct error *err)
+{
+    struct buf text = {0};
+
+    document_dump(document_own(archive->arena, document), &text);
+    return put_blob(archive, buf_finish(&text, archive->arena), id, err);
+}
+
+static json_t *manifest_of(const struct snapshot *snapshot)
+{
+    return json_pack("{si ss so ss so so sI sI sI sb so so}", "version", SNAPSHOT_FORMAT, "action",
+                     snapshot->action, "state", document_string(snapshot->state), "format",
+                     snapshot->format, "identity", document_string(snapshot->identity), "undoes",
+                     document_string(snapshot->undoes), "time_ms", (json_int_t)snapshot->time,
+                     "size", (json_int_t)snapshot->size, "removed", (json_int_t)snapshot->removed,
+                     "encrypted", snapshot->encrypted, "before", document_string(snapshot->before),
+                     "planned", document_string(snapshot->planned));
+}
+
+static int put_tree(struct archive *archive, const struct snapshot *snapshot,
+                    const string_list *removed, git_oid *tree, struct error *err)
+{
+    const char *names[] = {MANIFEST, REMOVED, content_name(snapshot->encrypted)};
+    git_oid ids[] = {{{0}}, {{0}}, archive->content};
+    git_treebuilder *builder = NULL;
+
+    if (put_document(archive, manifest_of(snapshot), &ids[0], err) < 0 ||
+        put_document(archive, json_pack("{so}", "removed", document_strings(removed)), &ids[1],
+                     err) < 0)
+        return -1;
+
+    int code = git_treebuilder_new(&builder, archive->repository, NULL);
+    for (size_t i = 0; i < COUNT_OF(names) && code >= 0; i++)
+        code = git_treebuilder_insert(NULL, builder, names[i], &ids[i], GIT_FILEMODE_BLOB);
+    if (code >= 0)
+        code = git_treebuilder_write(tree, builder);
+    git_treebuilder_free(builder);
+    return repository_check(archive, code, err);
+}
+
+/* Commits the snapshot's tree on top of the tip that the branch had before it. */
+static int publish(struct archive *archive, struct snapshot *snapshot, struct error *err)
+{
+    struct buf message = {0};
+    git_oid tree, commit;
+
+    buf_printf(&message, "%.*s: before the %s of ", SNAPSHOT_ID_DIGITS, snapshot->id,
+               snapshot->action);
+    quote_printable(&message, snapshot->state);
+    if (snapshot->undoes)
+        buf_printf(&message, "\n\nRestores snapshot %.*s.\n", SNAPSHOT_ID_DIGITS, snapshot->undoes);
+    else
+        buf_printf(&message, "\n\nRemoves %zu; " REMOVED " lists them.\n", snapshot->removed);
+    if (snapshot->written)
+        buf_printf(&message, WRITTEN "%s\n", snapshot->written);
+
+    const char *text = buf_finish(&message, archive->arena).data;
+    if (repository_check(archive, git_oid_fromstr(&tree, snapshot->id), err) < 0 ||
+        repository_commit(archive, &tree, archive->had_tip ? &archive->tip_before : NULL,
+                          snapshot->time, text, &commit, err) < 0)
+        return -1;
+    snapshot->commit = hex(archive->arena, &commit);
+    return repository_set_tip(archive, &commit, err);
+}
+
+int archive_commit(struct archive *archive, struct snapshot *snapshot, const string_list *removed,
+                   struct error *err)
+{
+    int code = git_reference_name_to_id(&archive->tip_before, archive->repository, BRANCH);
+    git_oid tree;
+
+    archive->had_tip = code >= 0;
+    snapshot->time = instant_now();
+    snapshot->size = archive->content_size;
+    snapshot->removed = removed->count;
+    snapshot->encrypted = archive->key != NULL;
+    if ((code != GIT_ENOTFOUND && repository_check(archive, code, err) < 0) ||
+        put_tree(archive, snapshot, removed, &tree, err) < 0)
+        return -1;
+    snapshot->id = hex(archive->arena, &tree);
+    return publish(archive, snapshot, err);
+}
+
+int archive_confirm(struct archive *archive, struct snapshot *snapshot, struct error *err)
+{
+    return publish(archive, snapshot, err);
+}
+
+int archive_discard(struct archive *archive, struct error *err)
+{
+    return repository_set_tip(archive, archive->had_tip ? &archive->tip_before : NULL, err);
+}

@@ -1,0 +1,207 @@
+#include "snapshot/repository.h"
+
+#include "base/crypto.h"
+#include "base/file.h"
+#include "base/instant.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MARKER "statefix-format"
+
+/*
+ * Written here, not by git_repository_init(), so that each file appears whole and a run that was
+ * killed half way is finished by the next. HEAD comes last: without it the archive is empty.
+ */
+static const struct {
+    const char *name, *content;
+} skeleton[] = {
+    {MARKER, "1\n"},
+    {".gitignore", "*\n"},
+    {"objects", NULL},
+    {"refs/heads", NULL},
+    {"config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 0\n"},
+    {"HEAD", "ref: " BRANCH "\n"},
+};
+
+int repository_check(const struct archive *archive, int code, struct error *err)
+{
+    const git_error *cause = code < 0 ? git_error_last() : NULL;
+
+    if (code >= 0)
+        return 0;
+    return error_set(err,
+                     "cannot use the snapshots in %s: %s. If they are damaged, `git fsck` there "
+                     "says how; move the directory aside, or give another with --snapshot-dir",
+                     archive->directory, cause ? cause->message : "unknown cause");
+}
+
+static int check_marker(const struct archive *archive, struct error *err)
+{
+    const char *path = path_join(archive->arena, archive->directory, MARKER);
+    string_list names;
+    struct bytes text;
+
+    if (file_exists(path)) {
+        if (file_read(archive->arena, path, &text, err) < 0)
+            return -1;
+        if (strtol(text.data, NULL, 10) != SNAPSHOT_FORMAT)
+            return error_set(err,
+                             "the snapshots in %s are in a format that this statefix does not "
+                             "know; upgrade it",
+                             archive->directory);
+        return 0;
+    }
+    if (file_list(archive->arena, archive->directory, &names, err) < 0)
+        return -1;
+    /* The marker is looked for again, since another statefix may be creating the archive. */
+    EACH (name, names)
+        if (!text_starts(*name, ".statefix-tmp-") && !text_is(*name, "lost+found") &&
+            !file_exists(path))
+            return error_set(err,
+                             "%s holds other files, and is not statefix's; give a new or empty "
+                             "directory with --snapshot-dir",
+                             archive->directory);
+    return 0;
+}
+
+static int create_and_lock(struct archive *archive, struct error *err)
+{
+    struct arena *arena = archive->arena;
+    const char *directory = archive->directory;
+
+    if (file_make_directories(directory, 0700, err) < 0)
+        return error_wrap(err,
+                          "no snapshot can be kept, so nothing is written (see --snapshot-dir)");
+    if ((archive->lock_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return error_errno(err, "cannot open %s", directory);
+    while (flock(archive->lock_fd, LOCK_EX) < 0)
+        if (errno != EINTR)
+            return error_errno(err, "cannot lock %s", directory);
+    if (check_marker(archive, err) < 0)
+        return -1;
+    if (fchmod(archive->lock_fd, 0700) < 0)
+        return error_errno(err, "cannot make %s private", directory);
+    for (size_t i = 0; i < COUNT_OF(skeleton); i++) {
+        const char *path = path_join(arena, directory, skeleton[i].name);
+
+        if (!file_exists(path) &&
+            (skeleton[i].content ? file_replace(path, bytes_of(skeleton[i].content), 0600, err)
+                                 : file_make_directories(path, 0700, err)) < 0)
+            return -1;
+    }
+    /* No other statefix is running here, so a lock on the branch was left by one that died. */
+    unlink(path_join(arena, directory, BRANCH ".lock"));
+    if (file_sync_directory(path_join(arena, directory, "refs"), err) < 0)
+        return -1;
+    return file_sync_directory(path_directory(arena, path_resolve(arena, directory)), err);
+}
+
+static void close_repository(void *object)
+{
+    struct archive *archive = object;
+
+    git_odb_free(archive->objects);
+    git_repository_free(archive->repository);
+    if (archive->lock_fd >= 0)
+        close(archive->lock_fd);
+}
+
+static int start_library(const struct archive *archive, struct error *err)
+{
+    static const int levels[] = {GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,
+                                 GIT_CONFIG_LEVEL_GLOBAL};
+    static bool started;
+    int code = started ? 0 : git_libgit2_init();
+
+    /* The user's git configuration has no say here, and nothing in a repository is ever run. */
+    for (size_t i = 0; i < COUNT_OF(levels) && code >= 0; i++)
+        code = git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "");
+    if (code >= 0)
+        code = git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    if (code >= 0)
+        code = git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
+    started = code >= 0;
+    return repository_check(archive, code, err);
+}
+
+int archive_open(struct arena *arena, const char *directory, enum archive_access access,
+                 const char *key, struct archive **opened, struct error *err)
+{
+    struct archive *archive = *opened = ARENA_NEW(arena, struct archive);
+
+    *archive = (struct archive){.arena = arena, .directory = directory, .key = key, .lock_fd = -1};
+    arena_defer(arena, close_repository, archive);
+    if ((access == ARCHIVE_WRITE ? create_and_lock(archive, err) : check_marker(archive, err)) < 0)
+        return -1;
+    if (!file_exists(path_join(arena, directory, "HEAD")))
+        return 0;
+    if (start_library(archive, err) < 0 ||
+        repository_check(archive, git_repository_open_bare(&archive->repository, directory), err) <
+            0)
+        return -1;
+    return repository_check(archive, git_repository_odb(&archive->objects, archive->repository),
+                            err);
+}
+
+static void free_commit(void *commit)
+{
+    git_commit_free(commit);
+}
+
+int repository_log(struct archive *archive, commit_list *commits, struct error *err)
+{
+    git_oid tip;
+    int code = archive->repository ? git_reference_name_to_id(&tip, archive->repository, BRANCH)
+                                   : GIT_ENOTFOUND;
+
+    *commits = (commit_list){0};
+    if (code == GIT_ENOTFOUND)
+        return 0;
+    for (const git_oid *next = &tip; code >= 0 && next;) {
+        git_commit *commit;
+
+        if ((code = git_commit_lookup(&commit, archive->repository, next)) < 0)
+            break;
+        arena_defer(archive->arena, free_commit, commit);
+        LIST_PUSH(archive->arena, *commits, commit);
+        next = git_commit_parentcount(commit) ? git_commit_parent_id(commit, 0) : NULL;
+    }
+    return repository_check(archive, code, err);
+}
+
+int repository_set_tip(struct archive *archive, const git_oid *tip, struct error *err)
+{
+    git_reference *reference = NULL;
+    int code = tip ? git_reference_create(&reference, archive->repository, BRANCH, tip, 1, NULL)
+                   : git_reference_remove(archive->repository, BRANCH);
+
+    git_reference_free(reference);
+    return repository_check(archive, code, err);
+}
+
+int repository_commit(struct archive *archive, const git_oid *tree_id, const git_oid *parent_id,
+                      int64_t time, const char *message, git_oid *commit, struct error *err)
+{
+    git_signature *signature = NULL;
+    git_commit *parent = NULL;
+    git_tree *tree = NULL;
+    int code = git_signature_new(&signature, "statefix", "statefix@localhost", time / SECOND, 0);
+
+    if (code >= 0)
+        code = git_tree_lookup(&tree, archive->repository, tree_id);
+    if (code >= 0 && parent_id)
+        code = git_commit_lookup(&parent, archive->repository, parent_id);
+    if (code >= 0)
+        code = git_commit_create_v(commit, archive->repository, NULL, signature, signature, NULL,
+                                   message, tree, parent ? 1 : 0, parent);
+    git_commit_free(parent);
+    git_tree_free(tree);
+    git_signature_free(signature);
+    return repository_check(archive, code, err);
+}

@@ -1,0 +1,156 @@
+/*
+ * Asking by a filter on ids. Naming the ids themselves would not do: one that is unknown fails the
+ * whole call, and says nothing of the others.
+ */
+#include "adapters/probe/aws/kinds.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+/* EC2 allows 200 values in a filter, and has been reported to refuse exactly that many. */
+#define IDS_PER_CALL 190
+#define MAX_PAGES 200
+
+struct listing {
+    struct aws_batch *batch;
+    question_list asked;
+    struct map statuses; /* by id */
+    int pages;
+    bool second_look;
+    struct aws_call call;
+};
+
+static struct arena *arena_of(const struct aws_batch *batch)
+{
+    return batch->scope.session->context->arena;
+}
+
+static const char *id_of(const struct question *question)
+{
+    return fields_get(question->fields, "id");
+}
+
+static void request_page(struct listing *listing, const char *token, int64_t delay)
+{
+    const struct aws_listing *how = &listing->batch->kind->listing;
+    struct arena *arena = arena_of(listing->batch);
+    struct buf form = {0};
+
+    buf_printf(&form, "&MaxResults=1000%s&Filter.1.Name=%s", text_or(how->extra, ""), how->filter);
+    for (size_t i = 0; i < listing->asked.count; i++)
+        buf_printf(&form, "&Filter.1.Value.%zu=%s", i + 1, id_of(listing->asked.items[i]));
+    if (token)
+        buf_puts(&form, aws_parameter(arena, "NextToken", token));
+    listing->call.form = buf_finish(&form, arena).data;
+    aws_call_submit(&listing->call, delay);
+}
+
+/* False if an item has no id: it might be the very one that seems to be missing. */
+static bool note_items(struct listing *listing, const struct xml *set, const char *nested_set)
+{
+    const struct aws_listing *how = &listing->batch->kind->listing;
+
+    if (!set || *set->text)
+        return false;
+    for (const struct xml *item = set->children; item; item = item->next) {
+        const char *id = xml_text(item, how->id);
+        const char *status = how->status ? xml_text(item, how->status) : NULL;
+
+        if (nested_set ? !note_items(listing, xml_find(item, nested_set), NULL) : !id)
+            return false;
+        if (!nested_set)
+            *map_place(arena_of(listing->batch), &listing->statuses, id) =
+                (void *)text_or(status, "listed");
+    }
+    return true;
+}
+
+static void conclude(struct listing *listing, const char *failure)
+{
+    struct aws_batch *batch = listing->batch;
+    question_list missing = {0};
+
+    EACH (question, listing->asked) {
+        const char *status = map_get(&listing->statuses, id_of(*question));
+
+        if (status)
+            aws_answer(batch, *question,
+                       text_is(status, batch->kind->listing.terminal) ? SIGHTING_ENDED
+                                                                      : SIGHTING_PRESENT,
+                       status);
+        else if (failure)
+            aws_answer(batch, *question, SIGHTING_UNKNOWN, failure);
+        else if (listing->second_look)
+            aws_answer(batch, *question, SIGHTING_ABSENT, "not listed, twice");
+        else
+            LIST_PUSH(arena_of(batch), missing, *question);
+    }
+    if (missing.count) {
+        listing->asked = missing;
+        listing->second_look = true;
+        listing->pages = 0;
+        request_page(listing, NULL, PROBE_SECOND_LOOK);
+    }
+}
+
+static void on_page(struct aws_call *call)
+{
+    struct listing *listing = call->context;
+    const struct aws_listing *how = &listing->batch->kind->listing;
+    struct arena *arena = arena_of(listing->batch);
+    const char *failure = call->failure, *token = xml_text(call->xml, "nextToken");
+
+    if (!failure &&
+        (!call->xml || !text_is(call->xml->name, arena_printf(arena, "%sResponse", call->action)) ||
+         !note_items(listing, xml_find(call->xml, how->set), how->nested_set)))
+        failure = "the reply is cut off, or is not the listing that was asked for";
+    if (!failure && token && *token) {
+        if (++listing->pages < MAX_PAGES) {
+            request_page(listing, token, 0);
+            return;
+        }
+        failure = "it never ends";
+    }
+    if (failure && listing->pages)
+        failure = arena_printf(arena, "the listing is unfinished: %s", failure);
+    conclude(listing, failure);
+}
+
+/* A malformed id is simply not listed, which would read as absence. */
+static bool is_well_formed(const char *id, const char *prefix)
+{
+    if (!text_starts(id, prefix))
+        return false;
+    id += strlen(prefix);
+
+    size_t digits = strspn(id, "0123456789abcdef");
+    return !id[digits] && (digits == 8 || digits == 17);
+}
+
+void aws_ask_listing(struct aws_batch *batch)
+{
+    struct arena *arena = arena_of(batch);
+    LIST(struct listing *) listings = {0};
+    struct listing *listing = NULL;
+
+    EACH (question, batch->questions) {
+        if (!is_well_formed(id_of(*question), batch->kind->listing.id_prefix)) {
+            aws_answer(batch, *question, SIGHTING_UNKNOWN, "not asked, since the id is malformed");
+            continue;
+        }
+        if (!listing || listing->asked.count == IDS_PER_CALL) {
+            listing = ARENA_NEW(arena, struct listing);
+            listing->batch = batch;
+            listing->call = (struct aws_call){.scope = batch->scope,
+                                              .service = batch->kind->service,
+                                              .action = batch->kind->action,
+                                              .done = on_page,
+                                              .context = listing};
+            LIST_PUSH(arena, listings, listing);
+        }
+        LIST_PUSH(arena, listing->asked, *question);
+    }
+    EACH (each, listings)
+        request_page(*each, NULL, 0);
+}

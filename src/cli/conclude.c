@@ -1,0 +1,62 @@
+/* The end of a scan or a prune: its exit code, and its report in the format that was asked for. */
+#include "cli/subject.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static int exit_code_for(const struct report *report, const struct options *options)
+{
+    struct totals totals = report_totals(report);
+    bool pending = false;
+
+    EACH (state, report->states)
+        pending |= (*state)->plan && (*state)->plan->to_remove && !(*state)->written;
+    if (totals.errors)
+        return EXIT_ERROR;
+    if (pending || totals.undecided)
+        return EXIT_FINDINGS;
+    if (options->strict ? totals.unknown || totals.unlinked
+                        : totals.critical_unknown && !options->allow_unknown)
+        return EXIT_UNKNOWN;
+    return EXIT_CLEAN;
+}
+
+bool format_is_for_people(const struct options *options)
+{
+    return text_is(options->format, "text") || text_is(options->format, "markdown");
+}
+
+int report_conclude(struct report *report, const struct options *options, bool findings_shown)
+{
+    bool lone_failure = report->states.count == 1 && !report->states.items[0]->plan;
+    struct outline outline = {.arena = report->arena};
+    struct buf text = {0};
+
+    report->command = options->command->name;
+    report->exit_code = exit_code_for(report, options);
+    if (text_is(options->format, "json")) {
+        output_json(report_json(report));
+    } else if (text_is(options->format, "commands")) {
+        report_commands(report, &text);
+        output_buffer(&text);
+    } else {
+        if (!findings_shown && !(lone_failure && text_is(options->format, "text")))
+            report_findings(report, &outline);
+        report_result(report, &outline);
+        output_outline(&outline, options->format);
+    }
+    EACH (state, report->states) {
+        const char *name = (*state)->name, *error = (*state)->error;
+
+        if (error)
+            say_error(report->states.count == 1 || strstr(error, name)
+                          ? error
+                          : arena_printf(report->arena, "%s: %s", name, error));
+    }
+    if (text_is(text_from_environment("GITHUB_ACTIONS"), "true")) {
+        report_annotations(report, &text);
+        say_raw(&text);
+    }
+    return report->exit_code;
+}

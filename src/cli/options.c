@@ -1,0 +1,283 @@
+#include "cli/cli.h"
+
+#include "base/quote.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define EXAMINERS (SCAN | PRUNE | EXPLAIN | GRAPH)
+#define OPENERS (EXAMINERS | ROLLBACK | HISTORY)
+#define EVERY (OPENERS | KINDS)
+
+#define SWITCH(name, member, commands, help)                                                       \
+    {                                                                                              \
+        name, NULL, commands, OPTION_SWITCH, offsetof(struct options, member), help                \
+    }
+#define VALUE(name, value, member, commands, help)                                                 \
+    {                                                                                              \
+        name, value, commands, OPTION_VALUE, offsetof(struct options, member), help                \
+    }
+#define MANY(name, value, member, commands, help)                                                  \
+    {                                                                                              \
+        name, value, commands, OPTION_LIST, offsetof(struct options, member), help                 \
+    }
+
+const struct option option_table[] = {
+    SWITCH("parent-missing", parent_missing, PRUNE,
+           "remove what lived in parents that have vanished"),
+    VALUE("plan", "FILE", plan, PRUNE, "carry out a plan that scan --out saved, if it still holds"),
+    VALUE("to", "ID", to, ROLLBACK, "restore this snapshot, not that of the last prune"),
+    VALUE("show", "ID", show, HISTORY, "print the state that this snapshot holds"),
+    VALUE("expire", "DURATION", expire, HISTORY, "delete the snapshots that are older than this"),
+    SWITCH("yes", yes, PRUNE | ROLLBACK | HISTORY,
+           "do not ask; needed to write without a terminal"),
+    SWITCH("dry-run", dry_run, PRUNE | ROLLBACK | HISTORY,
+           "show what would be done, and change nothing"),
+    SWITCH("diff", diff, PRUNE, "also show the change itself, with values hidden"),
+    SWITCH("recursive", recursive, SCAN, "find every state below the directories given"),
+    VALUE("out", "FILE", out, SCAN, "save the plan, for prune --plan"),
+    SWITCH("affected", affected, GRAPH, "leave out whatever no vanished or unknown parent touches"),
+
+    MANY("assume-gone", "PARENT", assume_gone, EXAMINERS,
+         "take an address, a provider, an ARN or ssh://host[:port] to be gone, for this run"),
+    MANY("link", "CHILD=PARENT", links, EXAMINERS,
+         "say that an address, glob or provider lives in an address, ARN or cloud id"),
+    MANY("exclude", "PATTERN", excludes, EXAMINERS, "never remove these; counts as decided"),
+    SWITCH("include-probable", include_probable, EXAMINERS,
+           "also remove commands that probably ran on a gone host"),
+    SWITCH("include-protected", include_protected, EXAMINERS,
+           "also remove resources that are marked protect"),
+    SWITCH("keep-parents", keep_parents, EXAMINERS, "leave a gone parent's own entry in the state"),
+    MANY("previous", "PATH", previous, EXAMINERS,
+         "an older state, or a directory of them, to read lost links from"),
+    SWITCH("force", force, EXAMINERS | ROLLBACK,
+           "let --assume-gone overrule a probe, or roll back over later changes"),
+    VALUE("max-remove", "N", max_remove, PRUNE, "refuse to remove more than N resources"),
+    VALUE("min-age", "DURATION", min_age, EXAMINERS,
+          "distrust the absence of anything younger than this (5m)"),
+    VALUE("timeout", "DURATION", timeout, EXAMINERS,
+          "give up on a request or a connection after this long (10s)"),
+    SWITCH("offline", offline, EXAMINERS,
+           "ask nothing; every verdict that is not assumed is unknown"),
+    SWITCH("strict", strict, SCAN | PRUNE, "exit 3 for anything unknown or unlinked"),
+    SWITCH("allow-unknown", allow_unknown, SCAN | PRUNE, "never exit 3"),
+
+    VALUE("stack", "NAME", store.stack, OPENERS, "the Pulumi stack, if not the selected one"),
+    VALUE("workspace", "NAME", store.workspace, OPENERS,
+          "the Terraform workspace, if not the selected one"),
+    VALUE("binary", "PROGRAM", store.binary, OPENERS,
+          "the native tool to run: terraform, tofu, terragrunt, pulumi or a path"),
+    SWITCH("via-cli", store.via_cli, OPENERS,
+           "go through the native tool even when the state is a local file"),
+    SWITCH("discard-pending", discard_pending, PRUNE | ROLLBACK,
+           "accept that pulumi stack import drops pending operations"),
+    VALUE("snapshot-dir", "DIR", snapshot_dir, OPENERS,
+          "where snapshots are kept (.statefix beside the state)"),
+    SWITCH("plain-snapshot", plain_snapshot, PRUNE | ROLLBACK,
+           "accept a clear snapshot of a state that is stored encrypted"),
+
+    VALUE("format", "FORMAT", format, EVERY, "what to print"),
+    SWITCH("all", all, SCAN | PRUNE | GRAPH,
+           "fold nothing, and show the parents that are present too"),
+    VALUE("color", "WHEN", color, EVERY, "auto, always or never; auto honours NO_COLOR"),
+    SWITCH("verbose", verbose, OPENERS,
+           "trace each request and older state on standard error, without secrets"),
+    VALUE("config", "FILE", config, EVERY, "read this in place of statefix.yaml"),
+    SWITCH("help", help, EVERY, "show this help"),
+    {0},
+};
+
+/* The options that decide what a plan removes. A saved plan records them. */
+static const char *const plan_shaping[] = {
+    "assume-gone",       "link",         "exclude",  "include-probable",
+    "include-protected", "keep-parents", "previous", "force",
+    "min-age",           "offline",      "config"};
+
+static void *member_of(const struct options *options, const struct option *option)
+{
+    return (char *)options + option->offset;
+}
+
+static const struct option *option_named(const char *name)
+{
+    const struct option *option = option_table;
+
+    while (option->name && !text_is(option->name, name))
+        option++;
+    return option->name ? option : NULL;
+}
+
+static int unknown_option(const struct command *command, const char *word, const char *name,
+                          struct error *err)
+{
+    struct text_guess guess = {.typed = name};
+
+    for (const struct option *option = option_table; option->name; option++) {
+        if (!(option->commands & command->bit))
+            continue;
+        text_guess_offer(&guess, option->name);
+        if (!guess.best && strlen(name) > 2 && text_starts(option->name, name))
+            guess = (struct text_guess){name, option->name, 3};
+    }
+    if (guess.best && !(option_named(name) && word[1] == '-'))
+        return error_set(err, "%s has no option %s; did you mean --%s?", command->name, word,
+                         guess.best);
+    return error_set(err, "%s has no option %s; `statefix %s --help` lists its options",
+                     command->name, word, command->name);
+}
+
+static int set_option(struct arena *arena, struct options *options, const struct option *option,
+                      const char *value, struct error *err)
+{
+    void *member = member_of(options, option);
+
+    if (option->type == OPTION_SWITCH) {
+        *(bool *)member = true;
+        return value ? error_set(err, "--%s takes no value", option->name) : 0;
+    }
+    /* An empty value is usually a shell variable that was never set. */
+    if (!value || !*value)
+        return error_set(err, "--%s needs a value: --%s %s", option->name, option->name,
+                         option->value);
+    if (option->type == OPTION_LIST)
+        LIST_PUSH(arena, *(string_list *)member, value);
+    else
+        *(const char **)member = value;
+    return 0;
+}
+
+/* Returns how many of the words it took, or -1. Abbreviations would not survive new options. */
+static int parse_option(struct arena *arena, char **words, struct options *options,
+                        struct error *err)
+{
+    const char *word = text_is(*words, "-y") ? "--yes" : text_is(*words, "-h") ? "--help" : *words;
+    size_t dashes = word[1] == '-' ? 2 : 1, size = strcspn(word, "=");
+    const char *name = arena_strndup(arena, word + dashes, size - dashes);
+    const struct option *option = dashes == 2 ? option_named(name) : NULL;
+    const char *value = word[size] ? word + size + 1 : NULL;
+    int taken = 1;
+
+    if (!option || !(option->commands & options->command->bit))
+        return unknown_option(options->command, arena_strndup(arena, word, size), name, err);
+    if (!value && option->type != OPTION_SWITCH && words[1] && !text_starts(words[1], "--"))
+        value = words[taken++];
+    return set_option(arena, options, option, value, err) < 0 ? -1 : taken;
+}
+
+static int check_choice(struct arena *arena, const char *name, const char **value,
+                        const char *allowed, struct error *err)
+{
+    string_list choices = text_split(arena, allowed, " ");
+
+    *value = text_or(*value, choices.items[0]);
+    if (text_among(&choices, *value))
+        return 0;
+    return error_set(err, "--%s %s is not known here; choose from %s", name, *value,
+                     text_join(arena, &choices, ", "));
+}
+
+static int check(struct arena *arena, struct options *options, struct error *err)
+{
+    const struct command *command = options->command;
+    size_t count = options->arguments.count;
+
+    if (count < command->least_arguments || count > command->most_arguments)
+        return error_set(err, "too %s arguments; usage: statefix %s %s",
+                         count > command->most_arguments ? "many" : "few", command->name,
+                         command->arguments);
+    EACH (argument, options->arguments)
+        if (!**argument)
+            return error_set(err, "an argument is empty; is a shell variable not set?");
+    if (options->strict && options->allow_unknown)
+        return error_set(err, "--strict and --allow-unknown contradict each other; drop one");
+    if (options->store.stack && options->store.workspace)
+        return error_set(err, "--stack is for Pulumi and --workspace for Terraform; drop one");
+    if (check_choice(arena, "format", &options->format, command->formats, err) < 0)
+        return -1;
+    return check_choice(arena, "color", &options->color, "auto always never", err);
+}
+
+int options_parse(struct arena *arena, char **words, struct options *options, struct error *err)
+{
+    bool only_arguments = false;
+
+    while (*words) {
+        int taken = 1;
+
+        if (only_arguments || **words != '-' || text_is(*words, "-"))
+            LIST_PUSH(arena, options->arguments, *words);
+        else if (text_is(*words, "--"))
+            only_arguments = true;
+        else if ((taken = parse_option(arena, words, options, err)) < 0)
+            return -1;
+        words += taken;
+    }
+    return options->help ? 0 : check(arena, options, err);
+}
+
+const char *options_argument(const struct options *options, size_t index)
+{
+    return index < options->arguments.count ? options->arguments.items[index] : NULL;
+}
+
+/* A switch that is on has one empty value. */
+static string_list values_of(struct arena *arena, const struct options *options,
+                             const struct option *option)
+{
+    const void *member = member_of(options, option);
+    string_list values = {0};
+
+    if (option->type == OPTION_LIST)
+        return *(const string_list *)member;
+    if (option->type == OPTION_SWITCH ? *(const bool *)member
+                                      : *(const char *const *)member != NULL)
+        LIST_PUSH(arena, values, option->type == OPTION_SWITCH ? "" : *(const char *const *)member);
+    return values;
+}
+
+const char *options_repeat(struct arena *arena, const struct options *options)
+{
+    struct buf text = {0};
+
+    for (size_t i = 0; i <= COUNT_OF(plan_shaping); i++) {
+        const struct option *option =
+            option_named(i < COUNT_OF(plan_shaping) ? plan_shaping[i] : "snapshot-dir");
+        string_list values = values_of(arena, options, option);
+
+        EACH (value, values)
+            buf_printf(&text, " --%s%s%s", option->name, **value ? " " : "",
+                       **value ? quote_shell(arena, *value) : "");
+    }
+    return buf_finish(&text, arena).data;
+}
+
+void options_save(const struct options *options, json_t *saved)
+{
+    struct arena scratch = {0};
+
+    for (size_t i = 0; i < COUNT_OF(plan_shaping); i++) {
+        const struct option *option = option_named(plan_shaping[i]);
+        string_list values = values_of(&scratch, options, option);
+
+        if (values.count)
+            json_object_set_new(saved, option->name,
+                                option->type == OPTION_SWITCH ? json_true()
+                                                              : document_strings(&values));
+    }
+    arena_release(&scratch);
+}
+
+void options_restore(struct arena *arena, const json_t *saved, struct options *options)
+{
+    struct error unused; /* the values were accepted when they were saved */
+
+    for (size_t i = 0; i < COUNT_OF(plan_shaping); i++) {
+        const struct option *option = option_named(plan_shaping[i]);
+        string_list values = document_texts(arena, saved, option->name);
+
+        if (option->type == OPTION_SWITCH && json_is_true(json_object_get(saved, option->name)))
+            set_option(arena, options, option, NULL, &unused);
+        for (size_t j = 0; option->type != OPTION_SWITCH && j < values.count; j++)
+            set_option(arena, options, option, values.items[j], &unused);
+    }
+}

@@ -1,0 +1,237 @@
+/* The one path by which a state is written. */
+#include "cli/subject.h"
+
+#include "adapters/format/formats.h"
+#include "base/cleanup.h"
+#include "base/crypto.h"
+#include "base/file.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "base/workers.h"
+
+#include <stdlib.h>
+
+struct transaction {
+    struct subject *subject;
+    struct change *change;
+    struct archive *archive;
+    struct snapshot snapshot;
+    int results[2];
+    struct error errors[2];
+};
+
+int write_check(struct subject *subject, size_t pending_operations, struct error *err)
+{
+    const struct options *options = subject->options;
+    struct store *store = subject->store;
+
+    if (!store->ops->write)
+        return error_set(err, "%s cannot be written back; save it to a file first", store->label);
+    if (getenv(SNAPSHOT_KEY_VARIABLE) && !snapshot_key())
+        return error_set(err, SNAPSHOT_KEY_VARIABLE
+                         " is set, but empty; give it a key, or unset it for a clear snapshot");
+    if (store->encrypted && !snapshot_key() && !options->plain_snapshot)
+        return error_set(err, "this project encrypts its state, and the snapshot would hold it in "
+                              "clear; set " SNAPSHOT_KEY_VARIABLE
+                              " to a long random secret, or accept that with --plain-snapshot");
+    if (store->ops->drops_pending && pending_operations && !options->discard_pending)
+        return error_set(
+            err,
+            "the stack has %zu pending operation%s, which `pulumi stack import` would discard; "
+            "settle them with `pulumi refresh`, or accept that with --discard-pending",
+            pending_operations, text_plural(pending_operations));
+    return 0;
+}
+
+int write_check_idle(struct subject *subject, struct error *err)
+{
+    struct store *store = subject->store;
+
+    return store->ops->check_idle ? store->ops->check_idle(store, err) : 0;
+}
+
+static int store_holds(struct store *store, struct bytes expected, bool *same, struct error *err)
+{
+    struct bytes now;
+
+    if (store->ops->holds)
+        return store->ops->holds(store, expected, same, err);
+    if (store->ops->read(store, &now, err) < 0)
+        return -1;
+    *same = bytes_equal(now, expected);
+    return 0;
+}
+
+/* The snapshot and the new state take about as long as each other, and need nothing from each
+ * other. */
+static void prepare_half(void *context, size_t half)
+{
+    struct transaction *transaction = context;
+    struct subject *subject = transaction->subject;
+    struct error *err = &transaction->errors[half];
+
+    if (half == 0) {
+        transaction->results[half] = archive_put(transaction->archive, subject->stored, err);
+        return;
+    }
+    transaction->results[half] = transaction->change->prepare(subject, transaction->change, err);
+    transaction->snapshot.before = subject_digest(subject);
+}
+
+static int take_snapshot(struct transaction *transaction, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+    const struct change *change = transaction->change;
+    struct snapshot *snapshot = &transaction->snapshot;
+
+    workers_run(2, 2, prepare_half, transaction);
+    for (size_t half = 0; half < 2; half++)
+        if (transaction->results[half] < 0)
+            return error_set(err, "%s", transaction->errors[half].text);
+    snapshot->action = change->action;
+    snapshot->state = subject->snapshot_name;
+    snapshot->format = change->format;
+    snapshot->identity = change->identity;
+    snapshot->undoes = change->undoes;
+    snapshot->planned = change->digest;
+    return archive_commit(transaction->archive, snapshot, &change->removed, err);
+}
+
+static bool same_resources(const struct graph *left, const struct graph *right)
+{
+    struct map labels = {0};
+
+    EACH (node, left->nodes)
+        *map_place(left->arena, &labels, (*node)->label) = *node;
+    EACH (node, right->nodes) {
+        const struct node *twin = map_get(&labels, (*node)->label);
+
+        if (!twin || twin->modified != (*node)->modified)
+            return false;
+    }
+    return left->nodes.count == right->nodes.count;
+}
+
+static int read_back(struct transaction *transaction, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+    struct graph *meant, *found;
+    struct bytes stored;
+
+    transaction->snapshot.written = transaction->snapshot.planned;
+    if (!subject->store->ops->rewrites)
+        return 0;
+    if (subject->store->ops->read(subject->store, &stored, err) < 0 ||
+        formats_load(subject->arena, stored, &found, NULL, err) < 0 ||
+        formats_load(subject->arena, transaction->change->stored, &meant, NULL, err) < 0)
+        return error_wrap(err, "the state was written, but could not be read back");
+    if (!same_resources(meant, found))
+        return error_set(
+            err, "the state was written, but reads back with other resources: another writer "
+                 "came straight after. Scan it again");
+    transaction->snapshot.written = format_digest(subject->arena, found->text, found->serial);
+    return 0;
+}
+
+static int withdraw(struct transaction *transaction)
+{
+    struct error ignored; /* a snapshot that stays is only listed as unfinished */
+
+    archive_discard(transaction->archive, &ignored);
+    return -1;
+}
+
+/* A failed write may have changed nothing, everything, or something; what it holds now tells. */
+static int after_failed_write(struct transaction *transaction, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+    struct error ignored;
+    bool same = false;
+
+    if (subject->store->refused ||
+        (store_holds(subject->store, subject->stored, &same, &ignored) == 0 && same))
+        return withdraw(transaction);
+    if (store_holds(subject->store, transaction->change->stored, &same, &ignored) == 0 && same) {
+        subject->report.snapshot_warning =
+            arena_printf(subject->arena,
+                         "The state was written, but may not survive a power cut: %s", err->text);
+        return 0;
+    }
+    return error_set(err, "%s. The state may have changed; `%s --to %s` puts back what was there",
+                     err->text, subject_command(subject, "rollback"),
+                     snapshot_short_id(subject->arena, &transaction->snapshot));
+}
+
+static int compare_and_write(struct transaction *transaction, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+    struct store *store = subject->store;
+    struct error ignored; /* the planned digest serves a rollback nearly as well */
+    bool same = false;
+
+    /* Where there is no lock, nothing slow may come between this comparison and the write. */
+    if ((!store->ops->lock && write_check_idle(subject, err) < 0) ||
+        store_holds(store, subject->stored, &same, err) < 0)
+        return withdraw(transaction);
+    if (!same) {
+        error_write(err,
+                    "%s changed after statefix read it, so nothing was written; run statefix again",
+                    store->label);
+        return withdraw(transaction);
+    }
+    if (store->ops->write(store, subject->stored, transaction->change->stored, err) < 0 &&
+        after_failed_write(transaction, err) < 0)
+        return -1;
+    subject->report.written = true;
+    subject->report.snapshot = snapshot_short_id(subject->arena, &transaction->snapshot);
+    if (read_back(transaction, err) < 0)
+        return -1;
+    archive_confirm(transaction->archive, &transaction->snapshot, &ignored);
+    return 0;
+}
+
+static void describe(struct subject *subject)
+{
+    struct state_report *report = &subject->report;
+    const struct graph *graph = subject->graph;
+    struct arena *arena = subject->arena;
+
+    report->snapshot_directory = path_relative(arena, subject->snapshot_directory);
+    report->undo_command = subject_command(subject, "rollback");
+    if (graph && graph->clear_secrets && !snapshot_key() && !report->snapshot_warning)
+        report->snapshot_warning =
+            "The state holds secrets in clear, and so does the snapshot; set " SNAPSHOT_KEY_VARIABLE
+            " to encrypt snapshots.";
+    if (!graph || !graph->is_export || !subject->store->path)
+        return;
+    report->import_command =
+        arena_printf(arena, "pulumi stack import%s%s --file %s", graph->identity ? " --stack " : "",
+                     graph->identity ? quote_shell(arena, path_name(graph->identity)) : "",
+                     quote_shell(arena, subject->store->path));
+}
+
+int write_state(struct subject *subject, struct change *change, struct error *err)
+{
+    struct transaction transaction = {.subject = subject, .change = change};
+    struct store *store = subject->store;
+    struct arena while_locked = {0};
+
+    if (store->ops->lock && store->ops->lock(store, err) < 0)
+        return -1;
+
+    int result = archive_open(&while_locked, subject->snapshot_directory, ARCHIVE_WRITE,
+                              snapshot_key(), &transaction.archive, err);
+    if (result == 0)
+        result = take_snapshot(&transaction, err);
+    if (result == 0) {
+        cleanup_hold_signals();
+        result = compare_and_write(&transaction, err);
+        cleanup_release_signals();
+    }
+    if (store->ops->unlock)
+        store->ops->unlock(store);
+    arena_release(&while_locked);
+    if (subject->report.written)
+        describe(subject);
+    return result;
+}

@@ -1,0 +1,181 @@
+/* The counts, warnings and suggested flags that every rendering of a report shares. */
+#include "report/report.h"
+
+#include "base/quote.h"
+#include "base/text.h"
+#include "core/value.h"
+
+#include <string.h>
+
+enum tone verdict_tone(enum verdict verdict)
+{
+    return verdict == VERDICT_UNKNOWN   ? TONE_WARNING
+           : verdict == VERDICT_PRESENT ? TONE_GOOD
+                                        : TONE_BAD;
+}
+
+bool parent_is_reported(const struct parent *parent)
+{
+    return parent->holds || parent_vanished(parent);
+}
+
+bool node_is_unlinked(const struct plan *plan, const struct node *node)
+{
+    const struct ties *ties = &plan->linkage->ties[node->index];
+
+    return ties->unlinked && !ties->excluded &&
+           plan_decision(plan, node)->outcome < OUTCOME_UNDECIDED;
+}
+
+struct totals state_totals(const struct state_report *state)
+{
+    const struct plan *plan = state->plan;
+    struct totals totals = {.errors = state->error != NULL};
+
+    if (!plan)
+        return totals;
+    totals.remove = plan->to_remove;
+    totals.undecided = plan->undecided;
+    totals.unknown = plan->unknown;
+    totals.critical_unknown = plan->critical_unknown;
+    EACH (node, plan->linkage->graph->nodes)
+        totals.unlinked += node_is_unlinked(plan, *node);
+    return totals;
+}
+
+struct totals report_totals(const struct report *report)
+{
+    struct totals sum = {0};
+
+    EACH (state, report->states) {
+        struct totals own = state_totals(*state);
+
+        sum.remove += own.remove;
+        sum.undecided += own.undecided;
+        sum.unknown += own.unknown;
+        sum.critical_unknown += own.critical_unknown;
+        sum.unlinked += own.unlinked;
+        sum.errors += own.errors;
+    }
+    return sum;
+}
+
+static const char *flag(struct arena *arena, const char *name, const char *value)
+{
+    return arena_printf(arena, "%s %s", name, quote_shell(arena, value));
+}
+
+const char *advice_to_remove(struct arena *arena, const struct plan *plan, const struct node *node)
+{
+    const struct decision *decision = plan_decision(plan, node);
+    const struct provider *provider = decision->link ? decision->link->provider : NULL;
+
+    switch (decision->remedy) {
+    case REMEDY_INCLUDE_PROBABLE:
+        return "--include-probable";
+    case REMEDY_INCLUDE_PROTECTED:
+        return "--include-protected";
+    case REMEDY_LINK:
+        return flag(arena, "--link",
+                    arena_printf(arena, "%s=%s", provider ? provider->brief : node->brief,
+                                 decision->parent->selector));
+    case REMEDY_ASSUME_PARENT:
+        return flag(arena, "--assume-gone", decision->parent->selector);
+    case REMEDY_ASSUME_ITSELF:
+        return flag(arena, "--assume-gone", node->brief);
+    default:
+        return NULL;
+    }
+}
+
+const char *advice_to_keep(struct arena *arena, const struct node *node)
+{
+    return flag(arena, "--exclude", node->brief);
+}
+
+const char *advice_for_unknown(struct arena *arena, const struct parent *parent)
+{
+    return parent->verdict == VERDICT_UNKNOWN ? flag(arena, "--assume-gone", parent->selector)
+                                              : NULL;
+}
+
+const char *advice_to_link(struct arena *arena, const struct plan *plan, const struct node *node)
+{
+    const struct traits *traits = plan->linkage->ties[node->index].traits;
+    bool own_host = traits->connection || traits->connects_like || !node->provider ||
+                    !node_is_unlinked(plan, node);
+    const struct parent *parent = plan_decision(plan, node)->parent;
+
+    return flag(arena, "--link",
+                arena_printf(arena, "%s=%s", own_host ? node->brief : node->provider->brief,
+                             parent ? parent->selector : "PARENT"));
+}
+
+const char *advice_for_history(struct arena *arena, const struct plan *plan)
+{
+    const struct graph *graph = plan->linkage->graph;
+
+    if (!graph->is_export || !graph->identity)
+        return NULL;
+    return arena_printf(arena, "--previous ~/.pulumi/history/%s",
+                        quote_shell(arena, graph->identity));
+}
+
+const char *skipped_on_removal(const struct plan *plan, const struct node *node)
+{
+    const struct traits *traits = plan->linkage->ties[node->index].traits;
+
+    /* A sealed script counts too, so this looks only at whether the member is there. */
+    EACH (name, traits->delete_script) {
+        struct span script = span_get(node->values, *name);
+
+        if (span_is_nothing(script))
+            script = span_get(node->inputs, *name);
+        if (!span_is_nothing(script) && !span_equals(script, ""))
+            return "its delete script will not run";
+    }
+    return node->delete_hooks ? "its delete hooks will not run" : traits->on_removal;
+}
+
+static void add_once(struct arena *arena, string_list *list, const char *text)
+{
+    if (!text_among(list, text))
+        LIST_PUSH(arena, *list, text);
+}
+
+static void add_all(struct arena *arena, string_list *list, const string_list *more)
+{
+    EACH (text, *more)
+        LIST_PUSH(arena, *list, *text);
+}
+
+string_list state_warnings(struct arena *arena, const struct state_report *state)
+{
+    const struct linkage *linkage = state->plan ? state->plan->linkage : NULL;
+    string_list warnings = {0};
+
+    if (linkage) {
+        EACH (node, linkage->graph->nodes) {
+            const struct decision *decision = plan_decision(state->plan, *node);
+            const char *blocker = linkage->ties[(*node)->index].traits->blocks_plan;
+
+            if (blocker && decision->outcome >= OUTCOME_UNDECIDED)
+                add_once(arena, &warnings, blocker);
+            if (((*node)->data || (*node)->external) && linkage->ties[(*node)->index].self &&
+                linkage->ties[(*node)->index].self->verdict == VERDICT_GONE &&
+                decision->outcome == OUTCOME_SURVIVES)
+                LIST_PUSH(
+                    arena, warnings,
+                    arena_printf(arena,
+                                 "%s reads something that is gone, and will block a plan until "
+                                 "that exists again or the configuration changes",
+                                 (*node)->brief));
+        }
+        if (linkage->graph->sealed_because)
+            LIST_PUSH(arena, warnings, linkage->graph->sealed_because);
+        add_all(arena, &warnings, &linkage->graph->notices);
+        add_all(arena, &warnings, &linkage->notices);
+    }
+    add_all(arena, &warnings, &state->notices);
+    return warnings;
+}

@@ -1,0 +1,425 @@
+/* The report for people: what is said, in which order, and what is folded away. */
+#include "report/report.h"
+
+#include "base/quote.h"
+#include "base/text.h"
+#include "core/format.h"
+
+#include <string.h>
+
+/* A list longer than this shows its first FOLDED_ROWS and a count of the rest. */
+#define LONGEST_LIST 15
+#define FOLDED_ROWS 5
+#define FOLDED_TYPES 3
+
+struct writer {
+    const struct report *report;
+    const struct plan *plan;
+    struct outline *outline;
+    struct arena *arena;
+};
+
+/* Like rows, in the order in which the first of each was met. */
+struct bundles {
+    struct map by_key;
+    LIST(node_list *) in_order;
+};
+
+static void bundle(struct arena *arena, struct bundles *bundles, const char *key, struct node *node)
+{
+    node_list *nodes = map_get(&bundles->by_key, key);
+
+    if (!nodes) {
+        nodes = ARENA_NEW(arena, node_list);
+        *map_place(arena, &bundles->by_key, arena_strdup(arena, key)) = nodes;
+        LIST_PUSH(arena, bundles->in_order, nodes);
+    }
+    LIST_PUSH(arena, *nodes, node);
+}
+
+static void say(const struct writer *writer, enum line_kind kind, const char *text,
+                const char *code)
+{
+    outline_add(writer->outline, (struct line){.kind = kind, .text = text, .code = code});
+}
+
+static size_t rows_shown(const struct writer *writer, size_t count)
+{
+    return writer->report->unfolded || count <= LONGEST_LIST ? count : FOLDED_ROWS;
+}
+
+static void say_folded(const struct writer *writer, const node_list *nodes, size_t shown)
+{
+    struct bundles types = {0};
+    string_list counts = {0};
+
+    for (size_t i = shown; i < nodes->count; i++)
+        bundle(writer->arena, &types, nodes->items[i]->type, nodes->items[i]);
+    EACH (type, types.in_order)
+        if (counts.count < FOLDED_TYPES)
+            LIST_PUSH(
+                writer->arena, counts,
+                arena_printf(writer->arena, "%zu %s", (*type)->count, (*type)->items[0]->type));
+    say(writer, LINE_HINT,
+        arena_printf(writer->arena, "and %zu more (%s%s); list them with", nodes->count - shown,
+                     text_join(writer->arena, &counts, ", "),
+                     types.in_order.count > FOLDED_TYPES ? ", ..." : ""),
+        "--all");
+}
+
+static void say_item(const struct writer *writer, const struct node *node, enum outcome outcome)
+{
+    static const struct line marks[] = {[OUTCOME_UNAFFECTED] = {LINE_ITEM, TONE_PLAIN, "~"},
+                                        [OUTCOME_SURVIVES] = {LINE_ITEM, TONE_GOOD, "="},
+                                        [OUTCOME_UNDECIDED] = {LINE_ITEM, TONE_WARNING, "?"},
+                                        [OUTCOME_REMOVE] = {LINE_ITEM, TONE_BAD, "-"}};
+    struct line line = marks[outcome];
+
+    line.code = node->brief;
+    if (!strstr(node->brief, node->type))
+        line.text = arena_printf(writer->arena, "(%s)", node->type);
+    outline_add(writer->outline, line);
+}
+
+static void say_items(const struct writer *writer, const node_list *nodes, enum outcome outcome)
+{
+    size_t shown = rows_shown(writer, nodes->count);
+
+    for (size_t i = 0; i < shown; i++)
+        say_item(writer, nodes->items[i], outcome);
+    if (shown < nodes->count)
+        say_folded(writer, nodes, shown);
+}
+
+static void say_remedies(const struct writer *writer, const node_list *nodes)
+{
+    const struct node *first = nodes->items[0];
+    const char *flag = advice_to_remove(writer->arena, writer->plan, first);
+    bool shared = nodes->count == 1 ||
+                  text_is(flag, advice_to_remove(writer->arena, writer->plan, nodes->items[1]));
+
+    if (nodes->count == 1)
+        say(writer, LINE_HINT, "to remove it:", flag);
+    else
+        say(writer, LINE_HINT, shared ? "to remove them:" : "to remove one:", flag);
+    say(writer, LINE_HINT,
+        nodes->count == 1 ? "to keep it:" : "to keep one:", advice_to_keep(writer->arena, first));
+}
+
+static void say_outcome(const struct writer *writer, const node_list *nodes, enum outcome outcome)
+{
+    static const struct line headings[] = {
+        [OUTCOME_SURVIVES] = {LINE_HEADING, TONE_GOOD, "Stays"},
+        [OUTCOME_UNDECIDED] = {LINE_HEADING, TONE_WARNING, "Undecided"},
+        [OUTCOME_REMOVE] = {LINE_HEADING, TONE_BAD, "Remove from state"}};
+    struct line heading = headings[outcome];
+    struct bundles reasons = {0};
+    struct buf key = {0};
+    size_t count = 0;
+
+    EACH (node, *nodes) {
+        const struct decision *decision = plan_decision(writer->plan, *node);
+        const char *skipped =
+            outcome > OUTCOME_SURVIVES ? skipped_on_removal(writer->plan, *node) : NULL;
+
+        if (decision->outcome != outcome)
+            continue;
+        buf_clear(&key);
+        buf_printf(&key, "%s\n%s\n%d", decision->why, text_or(skipped, ""), (int)decision->remedy);
+        if (decision->remedy == REMEDY_LINK && decision->link->provider)
+            buf_puts(&key, decision->link->provider->address);
+        bundle(writer->arena, &reasons, key.data, *node);
+        count++;
+    }
+    buf_release(&key);
+    heading.text = arena_printf(writer->arena, "(%zu)", count);
+    if (count)
+        outline_add(writer->outline, heading);
+    EACH (like, reasons.in_order) {
+        const struct node *first = (*like)->items[0];
+        const char *skipped =
+            outcome > OUTCOME_SURVIVES ? skipped_on_removal(writer->plan, first) : NULL;
+
+        say(writer, LINE_REASON,
+            arena_printf(writer->arena, "%s:", plan_decision(writer->plan, first)->why), NULL);
+        say_items(writer, *like, outcome);
+        if (skipped)
+            say(writer, LINE_HINT,
+                arena_printf(writer->arena, "%s%s",
+                             outcome == OUTCOME_REMOVE ? "note: " : "if removed: ", skipped),
+                NULL);
+        if (outcome == OUTCOME_UNDECIDED)
+            say_remedies(writer, *like);
+    }
+}
+
+static const char *describe_parent(const struct writer *writer, const struct parent *parent)
+{
+    const char *id = fields_get(&parent->fields, "id");
+
+    if (id && !text_is(id, parent->label))
+        return arena_printf(writer->arena, "(%s %s)", parent_noun(parent), id);
+    return arena_printf(writer->arena, "(%s)", parent_noun(parent));
+}
+
+static void say_parent(const struct writer *writer, const struct parent *parent)
+{
+    static const char *const tags[] = {"UNKNOWN", "PRESENT", "GONE", "REPLACED"};
+
+    outline_add(writer->outline,
+                (struct line){LINE_SECTION, verdict_tone(parent->verdict), tags[parent->verdict],
+                              parent->label, describe_parent(writer, parent)});
+    say(writer, LINE_DETAIL, parent->evidence, NULL);
+    if (parent->remembered_from)
+        say(writer, LINE_DETAIL, "This is an earlier holder of that name, known from",
+            parent->remembered_from);
+}
+
+static node_list holders_of(const struct writer *writer, const struct parent *parent)
+{
+    node_list nodes = {0};
+
+    EACH (set, parent->sets)
+        EACH (holder, (*set)->holders)
+            EACH (link, writer->plan->linkage->ties[(*holder)->index].links)
+                if (link->parents == *set && link->strength != LINK_OUTLIVES &&
+                    !(*holder)->defines) {
+                    LIST_PUSH(writer->arena, nodes, *holder);
+                    break;
+                }
+    return nodes;
+}
+
+static void say_standing(const struct writer *writer, const struct parent *parent)
+{
+    node_list holders = holders_of(writer, parent);
+    const char *history = advice_for_history(writer->arena, writer->plan);
+
+    say_parent(writer, parent);
+    say(writer, LINE_REASON, "it holds, or may hold:", NULL);
+    say_items(writer, &holders, OUTCOME_UNAFFECTED);
+    if (parent->verdict != VERDICT_UNKNOWN)
+        return;
+    if (parent->route && history) {
+        say(writer, LINE_HINT,
+            "if it was a cloud host, an older state can prove it gone:", history);
+        say(writer, LINE_HINT,
+            "or, with one from `pulumi stack export --version N`:", "--previous FILE");
+    }
+    say(writer, LINE_HINT,
+        "if you know that it is gone:", advice_for_unknown(writer->arena, parent));
+}
+
+static bool in_class(const struct parent *parent, enum verdict verdict)
+{
+    return parent_is_reported(parent) &&
+           (verdict == VERDICT_GONE ? parent_vanished(parent) : parent->verdict == verdict);
+}
+
+static void say_parents(const struct writer *writer, enum verdict verdict,
+                        const struct bundles *listed)
+{
+    const struct linkage *linkage = writer->plan->linkage;
+    size_t count = 0, said = 0;
+    node_list rest = {0};
+
+    EACH (parent, linkage->parents)
+        count += in_class(*parent, verdict);
+
+    size_t shown = rows_shown(writer, count);
+    EACH (parent, linkage->parents) {
+        if (!in_class(*parent, verdict))
+            continue;
+
+        const node_list *nodes =
+            map_get(&listed->by_key, arena_printf(writer->arena, "%p", (void *)*parent));
+        if (said++ >= shown) {
+            for (size_t i = 0; nodes && i < nodes->count; i++)
+                LIST_PUSH(writer->arena, rest, nodes->items[i]);
+        } else if (verdict != VERDICT_GONE) {
+            say_standing(writer, *parent);
+        } else {
+            say_parent(writer, *parent);
+            for (enum outcome outcome = OUTCOME_REMOVE; nodes && outcome > OUTCOME_UNAFFECTED;
+                 outcome--)
+                say_outcome(writer, nodes, outcome);
+        }
+    }
+    if (shown == count)
+        return;
+    say(writer, LINE_SECTION,
+        arena_printf(writer->arena, "And %zu more parents that are %s (--all shows each)",
+                     count - shown,
+                     verdict == VERDICT_GONE ? "gone or replaced" : verdict_name(verdict)),
+        NULL);
+    for (enum outcome outcome = OUTCOME_REMOVE; outcome > OUTCOME_UNAFFECTED; outcome--)
+        say_outcome(writer, &rest, outcome);
+}
+
+static void say_unlinked(const struct writer *writer)
+{
+    const struct linkage *linkage = writer->plan->linkage;
+    const char *history = advice_for_history(writer->arena, writer->plan);
+    struct bundles reasons = {0};
+    struct buf key = {0};
+
+    EACH (node, linkage->graph->nodes) {
+        if (!node_is_unlinked(writer->plan, *node))
+            continue;
+        buf_clear(&key);
+        buf_printf(&key, "%s %p", linkage->ties[(*node)->index].unlinked,
+                   (void *)(*node)->provider);
+        bundle(writer->arena, &reasons, key.data, *node);
+    }
+    buf_release(&key);
+    if (reasons.in_order.count)
+        outline_add(writer->outline,
+                    (struct line){LINE_SECTION, TONE_PLAIN, "UNLINKED", NULL,
+                                  "(the state does not say where these live, so they stay)"});
+    EACH (like, reasons.in_order) {
+        const struct node *first = (*like)->items[0];
+
+        say(writer, LINE_REASON,
+            arena_printf(writer->arena, "%s:", linkage->ties[first->index].unlinked), NULL);
+        say_items(writer, *like, OUTCOME_UNAFFECTED);
+        say(writer, LINE_HINT, "to say where:", advice_to_link(writer->arena, writer->plan, first));
+        if (history)
+            say(writer, LINE_HINT, "or, to find out from older states:", history);
+    }
+}
+
+static void say_list(const struct writer *writer, const char *tag, const string_list *texts,
+                     const char *advice)
+{
+    size_t shown = rows_shown(writer, texts->count);
+
+    if (!texts->count)
+        return;
+    outline_add(writer->outline, (struct line){LINE_SECTION, TONE_WARNING, tag, NULL, advice});
+    for (size_t i = 0; i < shown; i++)
+        say(writer, LINE_DETAIL, arena_printf(writer->arena, "* %s", texts->items[i]), NULL);
+    if (shown < texts->count)
+        say(writer, LINE_DETAIL,
+            arena_printf(writer->arena, "and %zu more; list them with", texts->count - shown),
+            "--all");
+}
+
+static const char *describe_state(struct arena *arena, const struct plan *plan)
+{
+    const struct graph *graph = plan->linkage->graph;
+    size_t present = 0;
+
+    EACH (parent, plan->linkage->parents)
+        present += in_class(*parent, VERDICT_PRESENT);
+    return arena_printf(arena, "(%s %s, %zu resource%s, %zu parent%s present)",
+                        graph->format->title, graph->is_export ? "export" : "state",
+                        graph->nodes.count, text_plural(graph->nodes.count), present,
+                        text_plural(present));
+}
+
+static void say_state(struct writer *writer, const struct state_report *state)
+{
+    string_list warnings = state_warnings(writer->arena, state);
+    struct bundles listed = {0};
+    struct buf key = {0};
+
+    writer->plan = state->plan;
+    if (!state->plan) {
+        outline_add(writer->outline,
+                    (struct line){LINE_TITLE, TONE_BAD, "ERROR", state->name, NULL});
+        say(writer, LINE_DETAIL, state->error, NULL);
+        return;
+    }
+
+    const struct graph *graph = state->plan->linkage->graph;
+    say(writer, LINE_TITLE, describe_state(writer->arena, state->plan), state->name);
+    EACH (node, graph->nodes) {
+        if (!plan_decision(state->plan, *node)->parent)
+            continue;
+        buf_clear(&key);
+        buf_printf(&key, "%p", (void *)plan_decision(state->plan, *node)->parent);
+        bundle(writer->arena, &listed, key.data, *node);
+    }
+    buf_release(&key);
+    say_parents(writer, VERDICT_GONE, &listed);
+    say_parents(writer, VERDICT_UNKNOWN, &listed);
+    if (writer->report->unfolded)
+        say_parents(writer, VERDICT_PRESENT, &listed);
+    say_unlinked(writer);
+    say_list(writer, "INTEGRITY", &graph->faults,
+             arena_printf(writer->arena, "(statefix leaves these as they are; %s)",
+                          graph->format->repair_advice));
+    say_list(writer, "NOTE", &warnings, NULL);
+}
+
+static void add_count(struct arena *arena, string_list *parts, size_t count, const char *what)
+{
+    if (count)
+        LIST_PUSH(arena, *parts, arena_printf(arena, "%zu %s", count, what));
+}
+
+static void say_totals(const struct writer *writer)
+{
+    struct totals totals = report_totals(writer->report);
+    struct line line = {LINE_SUMMARY, TONE_GOOD, "Nothing to remove.", NULL, NULL};
+    struct arena *arena = writer->arena;
+    string_list parts = {0};
+
+    if (totals.remove)
+        line.tag = arena_printf(arena, "%zu to remove from state.", totals.remove);
+    if (totals.remove || totals.undecided || totals.critical_unknown || totals.errors)
+        line.tone = totals.remove || totals.errors ? TONE_BAD : TONE_WARNING;
+    add_count(arena, &parts, totals.undecided, "undecided");
+    add_count(arena, &parts, totals.unknown,
+              totals.unknown == 1 ? "parent could not be checked" : "parents could not be checked");
+    add_count(arena, &parts, totals.unlinked, "unlinked");
+    add_count(arena, &parts, totals.errors,
+              totals.errors == 1 ? "state could not be read" : "states could not be read");
+    if (parts.count)
+        line.text = arena_printf(arena, "%s.", text_join(arena, &parts, "; "));
+    outline_add(writer->outline, line);
+}
+
+void report_findings(const struct report *report, struct outline *outline)
+{
+    struct writer writer = {report, NULL, outline, report->arena};
+
+    EACH (state, report->states)
+        say_state(&writer, *state);
+    say_totals(&writer);
+}
+
+void report_result(const struct report *report, struct outline *outline)
+{
+    struct writer writer = {report, NULL, outline, report->arena};
+    struct arena *arena = report->arena;
+
+    EACH (each, report->states) {
+        const struct state_report *state = *each;
+
+        if (!state->plan || !state->plan->to_remove || state->error)
+            continue;
+        if (!state->written) {
+            if (state->store->ops->write)
+                say(&writer, LINE_ADVICE, "Nothing was changed. To do it:",
+                    report->saved_plan ? arena_printf(arena, "statefix prune --plan %s",
+                                                      quote_shell(arena, report->saved_plan))
+                                       : arena_printf(arena, "statefix prune --parent-missing %s%s",
+                                                      state->store->argument, report->flags));
+            continue;
+        }
+        outline_add(outline,
+                    (struct line){
+                        LINE_SUMMARY, TONE_GOOD,
+                        arena_printf(arena, "Removed %zu from the state.", state->plan->to_remove),
+                        NULL,
+                        arena_printf(arena, "Snapshot %s is in %s.", state->snapshot,
+                                     state->snapshot_directory)});
+        if (state->snapshot_warning)
+            say(&writer, LINE_ADVICE, state->snapshot_warning, NULL);
+        if (state->import_command)
+            say(&writer, LINE_ADVICE,
+                "This file is an export. To apply it:", state->import_command);
+        say(&writer, LINE_ADVICE, "To undo:", state->undo_command);
+    }
+}

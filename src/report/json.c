@@ -1,0 +1,133 @@
+/* The report for programs: schemas/report.schema.json. It is never folded. */
+#include "report/report.h"
+
+#include "base/text.h"
+#include "core/format.h"
+
+static void put(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, document_string(text));
+}
+
+static void put_count(json_t *object, const char *key, size_t count)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+json_t *report_json_parent(struct arena *arena, const struct parent *parent)
+{
+    json_t *object = json_object();
+
+    put(object, "name", parent->selector);
+    put(object, "address", parent->entries.count ? parent->entries.items[0]->address : NULL);
+    put(object, "kind", parent->kind ? parent->kind->name : parent->route ? "ssh-host" : NULL);
+    put(object, "id", fields_get(&parent->fields, "id"));
+    put(object, "verdict", verdict_name(parent->verdict));
+    put(object, "evidence", parent->evidence);
+    put(object, "remembered_from", parent->remembered_from);
+    put_count(object, "holds", parent->holds);
+    json_object_set_new(object, "assumed", json_boolean(parent->assumed));
+    put(object, "settle_with", advice_for_unknown(arena, parent));
+    return object;
+}
+
+json_t *report_json_node(struct arena *arena, const struct plan *plan, const struct node *node)
+{
+    const struct decision *decision = plan_decision(plan, node);
+    const struct link *link = decision->link;
+    bool unlinked = node_is_unlinked(plan, node) && !decision->parent;
+    json_t *object = json_object();
+
+    put(object, "address", node->address);
+    put(object, "name", node->brief);
+    put(object, "type", node->type);
+    put_count(object, "position", node->index);
+    json_object_set_new(object, "superseded", json_boolean(node->superseded));
+    put(object, "parent", decision->parent ? decision->parent->selector : NULL);
+    put(object, "rule", link ? rule_name(link->rule) : NULL);
+    json_object_set_new(object, "probable", json_boolean(link && link->strength == LINK_PROBABLE));
+    put(object, "reason", unlinked ? plan->linkage->ties[node->index].unlinked : decision->why);
+    put(object, "remembered_from", link ? link->remembered_from : NULL);
+    put(object, "skips",
+        decision->outcome >= OUTCOME_UNDECIDED ? skipped_on_removal(plan, node) : NULL);
+    put(object, "settle_with",
+        unlinked ? advice_to_link(arena, plan, node) : advice_to_remove(arena, plan, node));
+    return object;
+}
+
+static json_t *add_array(json_t *object, const char *key)
+{
+    json_t *array = json_array();
+
+    json_object_set_new(object, key, array);
+    return array;
+}
+
+static void put_findings(struct arena *arena, json_t *object, const struct plan *plan)
+{
+    json_t *parents = add_array(object, "parents"), *by_outcome[OUTCOME_REMOVE + 1] = {0};
+
+    for (enum outcome outcome = OUTCOME_REMOVE; outcome > OUTCOME_UNAFFECTED; outcome--)
+        by_outcome[outcome] = add_array(object, outcome_name(outcome));
+
+    json_t *unlinked = add_array(object, "unlinked");
+    if (!plan)
+        return;
+    EACH (parent, plan->linkage->parents)
+        if (parent_is_reported(*parent))
+            json_array_append_new(parents, report_json_parent(arena, *parent));
+    EACH (node, plan->linkage->graph->nodes) {
+        json_t *list = by_outcome[plan_decision(plan, *node)->outcome];
+
+        if (list)
+            json_array_append_new(list, report_json_node(arena, plan, *node));
+        if (node_is_unlinked(plan, *node))
+            json_array_append_new(unlinked, report_json_node(arena, plan, *node));
+    }
+}
+
+static json_t *state_json(struct arena *arena, const struct state_report *state)
+{
+    const struct graph *graph = state->plan ? state->plan->linkage->graph : NULL;
+    string_list warnings = state_warnings(arena, state), none = {0};
+    json_t *object = json_object();
+
+    if (state->snapshot_warning)
+        LIST_PUSH(arena, warnings, state->snapshot_warning);
+    put(object, "state", state->name);
+    put(object, "store", state->store && state->store->ops ? state->store->ops->name : NULL);
+    put(object, "format", graph ? graph->format->name : NULL);
+    put(object, "identity", graph ? graph->identity : NULL);
+    put(object, "error", state->error);
+    put_count(object, "resources", graph ? graph->nodes.count : 0);
+    put_findings(arena, object, state->plan);
+    json_object_set_new(object, "integrity_faults",
+                        document_strings(graph ? &graph->faults : &none));
+    put_count(object, "pending_operations", graph ? graph->pending_operations : 0);
+    json_object_set_new(object, "warnings", document_strings(&warnings));
+    json_object_set_new(object, "written", json_boolean(state->written));
+    put(object, "snapshot", state->snapshot);
+    put(object, "import_command", state->import_command);
+    return object;
+}
+
+json_t *report_json(const struct report *report)
+{
+    struct totals totals = report_totals(report);
+    json_t *object = document_own(report->arena, json_object()), *summary = json_object();
+
+    put_count(summary, "remove", totals.remove);
+    put_count(summary, "undecided", totals.undecided);
+    put_count(summary, "unknown", totals.unknown);
+    put_count(summary, "unlinked", totals.unlinked);
+    put_count(summary, "errors", totals.errors);
+    put_count(object, "version", REPORT_VERSION);
+    put(object, "command", report->command);
+    put_count(object, "exit_code", (size_t)report->exit_code);
+    json_object_set_new(object, "summary", summary);
+
+    json_t *states = add_array(object, "states");
+    EACH (state, report->states)
+        json_array_append_new(states, state_json(report->arena, *state));
+    return object;
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# install.sh DIRECTORY: puts the real tools there, unless they are there already.
+set -euo pipefail
+
+tools=${1:?usage: install.sh DIRECTORY}
+here=$(dirname "$(realpath "$0")")
+packages=(terraform opentofu moto etcd kubernetes-server kubernetes-client kubernetes-helm actionlint
+    terraform-provider-aws terraform-provider-kubernetes terraform-provider-helm terraform-provider-null)
+
+need() {
+    command -v "$1" >/dev/null || { echo "install.sh: $1 is needed $2; install it first" >&2 && exit 1; }
+}
+
+need micromamba "to get the tools from conda-forge"
+need go "to build Pulumi (1.26 or later)"
+mkdir -p "$tools"
+if [[ $(cat "$tools/conda.packages" 2>/dev/null) != "${packages[*]}" ]]; then
+    rm -rf "$tools/conda"
+    micromamba create --quiet --yes --prefix "$tools/conda" --override-channels -c conda-forge "${packages[@]}"
+    echo "${packages[*]}" >"$tools/conda.packages"
+fi
+"$here/pulumi/build.sh" "$tools/pulumi/bin"

@@ -1,0 +1,207 @@
+/* Finding and merging kubeconfig files, as kubectl does. */
+#include "adapters/probe/kubernetes/kubeconfig.h"
+
+#include "base/crypto.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/yaml.h"
+
+#include <string.h>
+
+struct merger {
+    struct arena *arena;
+    struct kube_config *config;
+    struct map clusters, users, contexts; /* of struct kube_entry, by name */
+    string_list context_names;
+};
+
+const char *kube_setting(const json_t *settings, const char *key)
+{
+    const char *text = document_text(settings, key);
+
+    return !text || !*text || text_is(text, "null") || text_is(text, "~") ? NULL : text;
+}
+
+int kube_entry_pem(struct arena *arena, const struct kube_entry *entry, const char *key,
+                   struct bytes *pem, struct error *err)
+{
+    const char *data = kube_setting(entry->settings, arena_printf(arena, "%s-data", key));
+    const char *path = kube_setting(entry->settings, key);
+
+    *pem = (struct bytes){0};
+    if (data) {
+        string_list lines = text_split(arena, data, " \t\r\n");
+
+        return crypto_unbase64(arena, text_join(arena, &lines, ""), pem)
+                   ? 0
+                   : error_set(err, "its %s-data is not base64", key);
+    }
+    return path ? file_read(arena, path_from(arena, entry->directory, path), pem, err) : 0;
+}
+
+const char *kube_server_normal(struct arena *arena, const char *server)
+{
+    struct url url;
+
+    if (!server || !*server)
+        return NULL;
+    if (!strstr(server, "://"))
+        server = arena_printf(arena, "https://%s", server);
+    if (!url_parse(arena, server, &url))
+        return NULL;
+
+    bool usual_port = text_ends(url.authority, text_is(url.scheme, "https") ? ":443" : ":80");
+    return arena_printf(arena, "%s://%s%s", url.scheme,
+                        text_lower(arena, usual_port ? url.host : url.authority), url.path);
+}
+
+static const char *without_spaces(struct arena *arena, const char *text)
+{
+    string_list pieces = text_split(arena, text, " \t\r\n");
+
+    return text_join(arena, &pieces, "");
+}
+
+bool kube_context_trusts(struct arena *arena, const struct kube_context *context,
+                         const char *authority)
+{
+    struct bytes decoded;
+
+    if (!authority || !context->authority.size)
+        return false;
+    authority = without_spaces(arena, authority);
+    if (crypto_unbase64(arena, authority, &decoded))
+        authority = without_spaces(arena, decoded.data);
+    return text_starts(authority, "-----BEGINCERTIFICATE-----") &&
+           strstr(authority, "-----ENDCERTIFICATE-----") &&
+           strstr(without_spaces(arena, context->authority.data), authority);
+}
+
+static void merge_section(struct merger *merger, const json_t *file, const char *directory,
+                          const char *field, struct map *into)
+{
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach (json_object_get(file, arena_printf(merger->arena, "%ss", field)), i, item) {
+        const char *name = document_text(item, "name");
+
+        if (!name || map_get(into, name))
+            continue;
+
+        struct kube_entry *entry = ARENA_NEW(merger->arena, struct kube_entry);
+        *entry = (struct kube_entry){json_object_get(item, field), directory};
+        *map_place(merger->arena, into, name) = entry;
+        if (into == &merger->contexts)
+            LIST_PUSH(merger->arena, merger->context_names, name);
+    }
+}
+
+static int merge_file(struct merger *merger, const char *path, struct error *err)
+{
+    const char *directory = path_resolve(merger->arena, path_directory(merger->arena, path));
+    struct bytes text;
+    json_t *file;
+
+    if (file_read(merger->arena, path, &text, err) < 0)
+        return -1;
+    if (yaml_read(merger->arena, text, NULL, &file, err) < 0)
+        return error_wrap(err, "the kubeconfig %s", path);
+    if (!json_is_object(file))
+        return error_set(err, "%s is not a kubeconfig", path);
+    merge_section(merger, file, directory, "cluster", &merger->clusters);
+    merge_section(merger, file, directory, "user", &merger->users);
+    merge_section(merger, file, directory, "context", &merger->contexts);
+    merger->config->current =
+        text_or(merger->config->current, kube_setting(file, "current-context"));
+    return 0;
+}
+
+static int resolve(struct merger *merger, struct kube_context *context, struct error *err)
+{
+    const struct kube_entry *own = map_get(&merger->contexts, context->name);
+    const char *user_name = kube_setting(own->settings, "user");
+    const struct kube_entry *user = user_name ? map_get(&merger->users, user_name) : NULL;
+
+    context->cluster_name = text_or(kube_setting(own->settings, "cluster"), "");
+
+    const struct kube_entry *cluster = map_get(&merger->clusters, context->cluster_name);
+    if (!cluster)
+        return error_set(err, "its cluster \"%s\" is not defined", context->cluster_name);
+    context->cluster = *cluster;
+    context->server = kube_server_normal(merger->arena, kube_setting(cluster->settings, "server"));
+    if (!context->server)
+        return error_set(err, "its server is not an http or https URL");
+    if (user_name && !user)
+        return error_set(err, "its user \"%s\" is not defined", user_name);
+    if (user)
+        context->user = *user;
+    return kube_entry_pem(merger->arena, cluster, "certificate-authority", &context->authority,
+                          err);
+}
+
+static int load(struct probe_context *probes, struct kube_config *config, struct error *err)
+{
+    struct arena *arena = probes->arena;
+    const json_t *settings = json_object_get(probes->config, "kubernetes");
+    string_list paths = document_texts(arena, settings, "kubeconfig");
+    struct merger merger = {.arena = arena, .config = config};
+    bool required = paths.count;
+
+    config->current = document_text(settings, "context");
+    config->pinned = config->current;
+    if (!required && text_from_environment("KUBECONFIG"))
+        paths = text_split(arena, text_from_environment("KUBECONFIG"), ":");
+    else if (!required && text_from_environment("HOME"))
+        LIST_PUSH(arena, paths, path_join(arena, text_from_environment("HOME"), ".kube/config"));
+    EACH (path, paths)
+        if ((required || file_exists(*path)) && merge_file(&merger, *path, err) < 0)
+            return -1;
+    EACH (name, merger.context_names) {
+        struct kube_context *context = ARENA_NEW(arena, struct kube_context);
+
+        context->name = *name;
+        if (resolve(&merger, context, err) < 0)
+            context->problem =
+                arena_printf(arena, "the context %s cannot be used: %s", *name, err->text);
+        LIST_PUSH(arena, config->contexts, context);
+    }
+    return 0;
+}
+
+const struct kube_config *kube_config_load(struct probe_context *probes)
+{
+    struct kube_config **kept = probe_session(probes, "kubeconfig", sizeof *kept);
+    struct error err;
+
+    if (!*kept) {
+        *kept = ARENA_NEW(probes->arena, struct kube_config);
+        if (load(probes, *kept, &err) < 0)
+            (*kept)->problem = arena_strdup(probes->arena, err.text);
+    }
+    return *kept;
+}
+
+int kube_config_choose(struct probe_context *probes, const char *name,
+                       const struct kube_context **context, struct error *err)
+{
+    const struct kube_config *config = kube_config_load(probes);
+    string_list names = {0};
+
+    name = text_or(name, config->current);
+    if (config->problem)
+        return error_set(err, "%s", config->problem);
+    if (!config->contexts.count)
+        return error_set(err, "no kubeconfig with a context was found; set KUBECONFIG, or "
+                              "kubernetes.kubeconfig in statefix.yaml");
+    EACH (each, config->contexts) {
+        LIST_PUSH(probes->arena, names, (*each)->name);
+        if (text_is((*each)->name, name)) {
+            *context = *each;
+            return (*each)->problem ? error_set(err, "%s", (*each)->problem) : 0;
+        }
+    }
+    return error_set(err, "the kubeconfig has no %s%s; its contexts are %s",
+                     name ? "context " : "current context", text_or(name, ""),
+                     text_join(probes->arena, &names, ", "));
+}

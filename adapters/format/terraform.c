@@ -118,8 +118,9 @@ static int load_instance(struct loader *loader, const struct resource *resource,
     struct arena *arena = graph->arena;
     struct span member[INSTANCE_COUNT];
 
-    if (span_pick(entry, instance_keys, INSTANCE_COUNT, member, err) < 0)
-        return -1;
+    /* Nothing inside an instance is ever edited, so duplicate keys can do no harm here. */
+    if (span_pick(entry, instance_keys, INSTANCE_COUNT, member, NULL) < 0)
+        return error_set(err, "an instance is not an object");
 
     const char *address = terraform_instance_address(arena, resource->address, member[INDEX_KEY]);
     if (!address)

@@ -17,33 +17,46 @@ static bool starts(struct bytes data, const char *magic)
     return data.size >= strlen(magic) && memcmp(data.data, magic, strlen(magic)) == 0;
 }
 
-static int unpack_failure(const struct buf *out, const char *name, struct error *err)
+/* Counts what is unpacked, and keeps it too unless it is only being measured. */
+struct sink {
+    struct buf out;
+    size_t total;
+    bool measuring;
+};
+
+static char *sink_room(struct sink *sink)
 {
-    if (out->size > FILE_MAX_SIZE)
-        return error_set(err, "it unpacks to more than 1 GiB, the most that statefix reads");
-    return error_set(err, "its %s data is damaged or cut off; use a backup", name);
+    return buf_reserve(&sink->out, STEP);
 }
 
-static int gunzip(struct bytes stored, struct buf *out, struct error *err)
+static bool sink_take(struct sink *sink, size_t size)
+{
+    buf_advance(&sink->out, sink->measuring ? 0 : size);
+    sink->total += size;
+    return sink->total <= FILE_MAX_SIZE;
+}
+
+static bool gunzip(struct bytes stored, struct sink *sink)
 {
     z_stream stream = {.next_in = (const Bytef *)stored.data, .avail_in = (uInt)stored.size};
     int status = inflateInit2(&stream, GZIP_WINDOW);
 
-    while (status == Z_OK && out->size <= FILE_MAX_SIZE) {
-        stream.next_out = (Bytef *)buf_reserve(out, STEP);
+    while (status == Z_OK) {
+        stream.next_out = (Bytef *)sink_room(sink);
         stream.avail_out = STEP;
         status = inflate(&stream, Z_NO_FLUSH);
-        buf_advance(out, STEP - stream.avail_out);
+        if (!sink_take(sink, STEP - stream.avail_out))
+            status = Z_BUF_ERROR;
         if (status == Z_STREAM_END && stream.avail_in)
             status = inflateReset(&stream);
     }
     inflateEnd(&stream);
     if (status == Z_MEM_ERROR)
         memory_exhausted();
-    return status == Z_STREAM_END ? 0 : unpack_failure(out, "gzip", err);
+    return status == Z_STREAM_END;
 }
 
-static int unzstd(struct bytes stored, struct buf *out, struct error *err)
+static bool unzstd(struct bytes stored, struct sink *sink)
 {
     ZSTD_DStream *stream = ZSTD_createDStream();
     ZSTD_inBuffer input = {stored.data, stored.size, 0};
@@ -51,16 +64,38 @@ static int unzstd(struct bytes stored, struct buf *out, struct error *err)
 
     if (!stream)
         memory_exhausted();
-    while (!finished && !stuck && out->size <= FILE_MAX_SIZE) {
-        ZSTD_outBuffer output = {buf_reserve(out, STEP), STEP, 0};
+    while (!finished && !stuck) {
+        ZSTD_outBuffer output = {sink_room(sink), STEP, 0};
         size_t status = ZSTD_decompressStream(stream, &output, &input);
 
-        buf_advance(out, output.pos);
+        if (!sink_take(sink, output.pos))
+            break;
         finished = status == 0 && input.pos == input.size;
         stuck = ZSTD_isError(status) || (input.pos == input.size && output.pos < STEP);
     }
     ZSTD_freeDStream(stream);
-    return finished ? 0 : unpack_failure(out, "zstd", err);
+    return finished;
+}
+
+/* Twice over, so that a small file cannot make statefix take a gigabyte before it is refused. */
+static int unpack(struct arena *arena, struct bytes stored, bool is_gzip, struct bytes *text,
+                  struct error *err)
+{
+    bool (*run)(struct bytes, struct sink *) = is_gzip ? gunzip : unzstd;
+    struct sink measure = {.measuring = true}, sink = {0};
+    bool sound = run(stored, &measure);
+
+    buf_release(&measure.out);
+    if (measure.total > FILE_MAX_SIZE)
+        return error_set(err, "it unpacks to more than 1 GiB, the most that statefix reads");
+    if (sound) {
+        buf_reserve(&sink.out, measure.total + STEP);
+        sound = run(stored, &sink);
+        *text = buf_finish(&sink.out, arena);
+    }
+    return sound ? 0
+                 : error_set(err, "its %s data is damaged or cut off; use a backup",
+                             is_gzip ? "gzip" : "zstd");
 }
 
 static int from_utf16(struct arena *arena, struct bytes *text, struct error *err)
@@ -90,15 +125,9 @@ int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text
         encoding->compression = COMPRESSION_GZIP;
     else if (starts(stored, "\x28\xb5\x2f\xfd"))
         encoding->compression = COMPRESSION_ZSTD;
-    if (encoding->compression) {
-        struct buf out = {0};
-        int result =
-            (encoding->compression == COMPRESSION_GZIP ? gunzip : unzstd)(stored, &out, err);
-
-        *text = buf_finish(&out, arena);
-        if (result < 0)
-            return -1;
-    }
+    if (encoding->compression &&
+        unpack(arena, stored, encoding->compression == COMPRESSION_GZIP, text, err) < 0)
+        return -1;
     if (starts(*text, "\xff\xfe") || starts(*text, "\xfe\xff")) {
         encoding->oddity = "UTF-16";
         return from_utf16(arena, text, err);

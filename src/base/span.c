@@ -107,7 +107,7 @@ int span_pick(struct span object, const char *const *keys, size_t count, struct 
 {
     memset(values, 0, count * sizeof *values);
     if (!span_is_object(object))
-        return error_set(err, "expected an object");
+        return err ? error_set(err, "expected an object") : -1;
     SPAN_EACH (member, object) {
         size_t i = 0;
 
@@ -115,7 +115,7 @@ int span_pick(struct span object, const char *const *keys, size_t count, struct 
             i++;
         if (i == count)
             continue;
-        if (values[i].start)
+        if (values[i].start && err)
             return error_set(err, "\"%s\" occurs twice; keep one", keys[i]);
         values[i] = member.value;
     }

@@ -85,7 +85,10 @@ size_t span_count(struct span container);
 /* Of duplicate keys the last counts, as in Go. */
 struct span span_get(struct span object, const char *key);
 
-/* Looks up many keys in one pass. A duplicate of one is an error: an edit could miss a copy. */
+/*
+ * Looks up many keys in one pass. A duplicate of one is an error, since an edit could miss a copy;
+ * but with `err` NULL the last counts.
+ */
 int span_pick(struct span object, const char *const *keys, size_t count, struct span *values,
               struct error *err);
 

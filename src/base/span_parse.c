@@ -8,7 +8,7 @@
 #define EVERY_BYTE(byte) ((uint64_t)0x0101010101010101U * (byte))
 
 struct parser {
-    const char *start, *end;
+    const char *start, *root, *end;
     const char *fault_at, *fault;
     struct span_extent *extents;
     size_t count, capacity;
@@ -201,7 +201,7 @@ static int describe_fault(const struct parser *parser, struct error *err)
         fault = "the text ends in the middle of the JSON: it was cut off";
     else if (at == line_start && strncmp(at, "<<<<<<<", 7) == 0)
         fault = "a merge conflict marker";
-    else if (!parser->count && strchr(at, '{'))
+    else if (*parser->root != '{' && strstr(at, "\n{"))
         fault = "other text comes before the JSON, perhaps a warning that a command printed";
     return error_set(err, "line %zu, column %zu: %s", line, (size_t)(at - line_start) + 1, fault);
 }
@@ -217,7 +217,7 @@ int span_parse(struct arena *arena, struct bytes text, struct span *root, struct
     parser.start = text.data;
     parser.end = text.data + text.size;
 
-    const char *start = skip_space(&parser, text.data);
+    const char *start = parser.root = skip_space(&parser, text.data);
     const char *end = skip_root(&parser, start);
     if (end && skip_space(&parser, end) != parser.end)
         end = fail(&parser, skip_space(&parser, end), "more text follows the JSON");

@@ -89,8 +89,10 @@ static string_list marks_of(struct linkage *linkage, const struct parent *parent
     EACH (address, parent->addresses)
         LIST_PUSH(linkage->arena, values, *address);
     if (parent->kind)
-        EACH (entry, parent->entries)
+        EACH (entry, parent->entries) {
+            value_collect(linkage->graph, *entry, &parent->kind->addresses, &values);
             value_collect(linkage->graph, *entry, &parent->kind->marks, &values);
+        }
     EACH (value, values)
         add_mark(linkage->arena, &marks, *value);
     return marks;

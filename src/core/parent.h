@@ -16,7 +16,10 @@ struct parent_set {
     LIST(struct parent *) members;
 
     /* plan.c's working notes */
-    node_list holders;
+    LIST(struct holder {
+        struct node *node;
+        const struct link *link;
+    }) holders;
     struct parent *vanished;
     bool blocked;
 };
@@ -45,6 +48,7 @@ struct parent {
     size_t holds;
     bool wanted;   /* is to be probed */
     bool critical; /* not knowing its verdict fails the run */
+    bool inner;    /* no probe knows it, and it is as well checked as what it lives in */
     bool blocked;  /* something in it is undecided */
     enum verdict verdict;
     const char *evidence;

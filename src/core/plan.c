@@ -56,20 +56,15 @@ struct plan *plan_begin(struct linkage *linkage)
     plan->removed = arena_array(arena, linkage->graph->nodes.count, sizeof *plan->removed);
     EACH (node, linkage->graph->nodes)
         EACH (link, ties_of(linkage, *node)->links) {
-            node_list *holders = &link->parents->holders;
-
-            if (!holders->count)
+            if (!link->parents->holders.count)
                 LIST_PUSH(arena, sets, link->parents);
-            if (!holders->count || holders->items[holders->count - 1] != *node)
-                LIST_PUSH(arena, *holders, *node);
+            LIST_PUSH(arena, link->parents->holders, (struct holder){*node, link});
         }
     EACH (set, sets) {
         struct load load = {0};
 
         EACH (holder, (*set)->holders)
-            EACH (link, ties_of(linkage, *holder)->links)
-                if (link->parents == *set)
-                    weigh(&load, *holder, ties_of(linkage, *holder)->excluded, link);
+            weigh(&load, holder->node, ties_of(linkage, holder->node)->excluded, holder->link);
         EACH (parent, (*set)->members) {
             LIST_PUSH(arena, (*parent)->sets, *set);
             (*parent)->holds += load.holds;
@@ -82,9 +77,8 @@ struct plan *plan_begin(struct linkage *linkage)
         (*parent)->wanted |= (*parent)->holds || (*parent)->assumed;
         if ((*parent)->assumed && (*parent)->same_address_as)
             (*parent)->same_address_as->wanted = true;
-        /* A container that no probe knows is as well checked as whatever contains it. */
-        if (entry && !parent_checkable(*parent) && ties_of(linkage, entry)->links.count)
-            (*parent)->critical = false;
+        (*parent)->inner =
+            entry && !parent_checkable(*parent) && ties_of(linkage, entry)->links.count;
     }
     return plan;
 }
@@ -265,9 +259,7 @@ static void decide_contents(struct planner *planner)
                 continue;
             (*set)->vanished = parent;
             EACH (holder, (*set)->holders)
-                EACH (link, ties_of(planner->linkage, *holder)->links)
-                    if (link->parents == *set)
-                        offer(planner, *holder, follow_link(planner, *holder, link));
+                offer(planner, holder->node, follow_link(planner, holder->node, holder->link));
         }
     }
 }
@@ -390,7 +382,7 @@ static void tally(struct plan *plan)
         plan->probable += plan->decisions[i].remedy == REMEDY_INCLUDE_PROBABLE;
     }
     EACH (parent, plan->linkage->parents)
-        if ((*parent)->holds && (*parent)->verdict == VERDICT_UNKNOWN) {
+        if ((*parent)->holds && !(*parent)->inner && (*parent)->verdict == VERDICT_UNKNOWN) {
             plan->unknown++;
             plan->critical_unknown += (*parent)->critical;
         }

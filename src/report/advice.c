@@ -16,7 +16,7 @@ enum tone verdict_tone(enum verdict verdict)
 
 bool parent_is_reported(const struct parent *parent)
 {
-    return parent->holds || parent_vanished(parent);
+    return (parent->holds && !parent->inner) || parent_vanished(parent);
 }
 
 bool node_is_unlinked(const struct plan *plan, const struct node *node)

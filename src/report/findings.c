@@ -48,22 +48,44 @@ static size_t rows_shown(const struct writer *writer, size_t count)
     return writer->report->unfolded || count <= LONGEST_LIST ? count : FOLDED_ROWS;
 }
 
-static void say_folded(const struct writer *writer, const node_list *nodes, size_t shown)
+/* A note that every resource of a type would have is said once, under them. */
+static const char *shared_note(const struct writer *writer, const struct node *node,
+                               enum outcome outcome)
+{
+    return outcome > OUTCOME_SURVIVES ? writer->plan->linkage->ties[node->index].traits->on_removal
+                                      : NULL;
+}
+
+static bool has_own_note(const struct writer *writer, const struct node *node, enum outcome outcome)
+{
+    return outcome > OUTCOME_SURVIVES && skipped_on_removal(writer->plan, node) &&
+           !shared_note(writer, node, outcome);
+}
+
+static void say_folded(const struct writer *writer, const node_list *nodes, size_t shown,
+                       enum outcome outcome)
 {
     struct bundles types = {0};
     string_list counts = {0};
+    size_t scripts = 0;
 
-    for (size_t i = shown; i < nodes->count; i++)
+    for (size_t i = shown; i < nodes->count; i++) {
         bundle(writer->arena, &types, nodes->items[i]->type, nodes->items[i]);
+        scripts += has_own_note(writer, nodes->items[i], outcome);
+    }
     EACH (type, types.in_order)
         if (counts.count < FOLDED_TYPES)
             LIST_PUSH(
                 writer->arena, counts,
                 arena_printf(writer->arena, "%zu %s", (*type)->count, (*type)->items[0]->type));
     say(writer, LINE_HINT,
-        arena_printf(writer->arena, "and %zu more (%s%s); list them with", nodes->count - shown,
+        arena_printf(writer->arena, "and %zu more (%s%s)%s; list them with", nodes->count - shown,
                      text_join(writer->arena, &counts, ", "),
-                     types.in_order.count > FOLDED_TYPES ? ", ..." : ""),
+                     types.in_order.count > FOLDED_TYPES ? ", ..." : "",
+                     scripts ? arena_printf(writer->arena,
+                                            ", %zu with a delete script or hook that will not run",
+                                            scripts)
+                             : ""),
         "--all");
 }
 
@@ -78,6 +100,9 @@ static void say_item(const struct writer *writer, const struct node *node, enum 
     line.code = node->brief;
     if (!strstr(node->brief, node->type))
         line.text = arena_printf(writer->arena, "(%s)", node->type);
+    if (has_own_note(writer, node, outcome))
+        line.text = arena_printf(writer->arena, "%s%s%s", text_or(line.text, ""),
+                                 line.text ? " " : "", skipped_on_removal(writer->plan, node));
     outline_add(writer->outline, line);
 }
 
@@ -88,7 +113,7 @@ static void say_items(const struct writer *writer, const node_list *nodes, enum 
     for (size_t i = 0; i < shown; i++)
         say_item(writer, nodes->items[i], outcome);
     if (shown < nodes->count)
-        say_folded(writer, nodes, shown);
+        say_folded(writer, nodes, shown, outcome);
 }
 
 static void say_remedies(const struct writer *writer, const node_list *nodes)
@@ -119,8 +144,7 @@ static void say_outcome(const struct writer *writer, const node_list *nodes, enu
 
     EACH (node, *nodes) {
         const struct decision *decision = plan_decision(writer->plan, *node);
-        const char *skipped =
-            outcome > OUTCOME_SURVIVES ? skipped_on_removal(writer->plan, *node) : NULL;
+        const char *skipped = shared_note(writer, *node, outcome);
 
         if (decision->outcome != outcome)
             continue;
@@ -137,8 +161,7 @@ static void say_outcome(const struct writer *writer, const node_list *nodes, enu
         outline_add(writer->outline, heading);
     EACH (like, reasons.in_order) {
         const struct node *first = (*like)->items[0];
-        const char *skipped =
-            outcome > OUTCOME_SURVIVES ? skipped_on_removal(writer->plan, first) : NULL;
+        const char *skipped = shared_note(writer, first, outcome);
 
         say(writer, LINE_REASON,
             arena_printf(writer->arena, "%s:", plan_decision(writer->plan, first)->why), NULL);
@@ -181,12 +204,8 @@ static node_list holders_of(const struct writer *writer, const struct parent *pa
 
     EACH (set, parent->sets)
         EACH (holder, (*set)->holders)
-            EACH (link, writer->plan->linkage->ties[(*holder)->index].links)
-                if (link->parents == *set && link->strength != LINK_OUTLIVES &&
-                    !(*holder)->defines) {
-                    LIST_PUSH(writer->arena, nodes, *holder);
-                    break;
-                }
+            if (holder->link->strength != LINK_OUTLIVES && !holder->node->defines)
+                LIST_PUSH(writer->arena, nodes, holder->node);
     return nodes;
 }
 
@@ -210,50 +229,98 @@ static void say_standing(const struct writer *writer, const struct parent *paren
         "if you know that it is gone:", advice_for_unknown(writer->arena, parent));
 }
 
-static bool in_class(const struct parent *parent, enum verdict verdict)
+typedef LIST(const struct parent *) parent_list;
+
+/* Missing credentials make every parent unknown for one reason, which is then told once. */
+static void say_common_cause(const struct writer *writer, const parent_list *parents)
 {
-    return parent_is_reported(parent) &&
-           (verdict == VERDICT_GONE ? parent_vanished(parent) : parent->verdict == verdict);
+    size_t shown = rows_shown(writer, parents->count);
+
+    outline_add(writer->outline,
+                (struct line){LINE_SECTION, TONE_WARNING, "UNKNOWN", NULL,
+                              arena_printf(writer->arena, "(%zu parents)", parents->count)});
+    say(writer, LINE_DETAIL, parents->items[0]->evidence, NULL);
+    for (size_t i = 0; i < shown; i++)
+        outline_add(writer->outline,
+                    (struct line){LINE_ITEM, TONE_PLAIN, "~", parents->items[i]->label,
+                                  arena_printf(writer->arena, "%s holds %zu",
+                                               describe_parent(writer, parents->items[i]),
+                                               parents->items[i]->holds)});
+    if (shown < parents->count)
+        say(writer, LINE_HINT,
+            arena_printf(writer->arena, "and %zu more; list them with", parents->count - shown),
+            "--all");
+    say(writer, LINE_HINT,
+        "if you know that one is gone:", advice_for_unknown(writer->arena, parents->items[0]));
 }
 
-static void say_parents(const struct writer *writer, enum verdict verdict,
-                        const struct bundles *listed)
+static void say_unknown(const struct writer *writer)
 {
-    const struct linkage *linkage = writer->plan->linkage;
-    size_t count = 0, said = 0;
-    node_list rest = {0};
+    LIST(parent_list *) causes = {0};
+    struct map by_evidence = {0};
 
-    EACH (parent, linkage->parents)
-        count += in_class(*parent, verdict);
-
-    size_t shown = rows_shown(writer, count);
-    EACH (parent, linkage->parents) {
-        if (!in_class(*parent, verdict))
+    EACH (parent, writer->plan->linkage->parents) {
+        if (!parent_is_reported(*parent) || (*parent)->verdict != VERDICT_UNKNOWN)
             continue;
 
-        const node_list *nodes =
-            map_get(&listed->by_key, arena_printf(writer->arena, "%p", (void *)*parent));
-        if (said++ >= shown) {
-            for (size_t i = 0; nodes && i < nodes->count; i++)
-                LIST_PUSH(writer->arena, rest, nodes->items[i]);
-        } else if (verdict != VERDICT_GONE) {
-            say_standing(writer, *parent);
-        } else {
-            say_parent(writer, *parent);
-            for (enum outcome outcome = OUTCOME_REMOVE; nodes && outcome > OUTCOME_UNAFFECTED;
-                 outcome--)
-                say_outcome(writer, nodes, outcome);
+        void **place = map_place(writer->arena, &by_evidence, (*parent)->evidence);
+        if (!*place) {
+            *place = ARENA_NEW(writer->arena, parent_list);
+            LIST_PUSH(writer->arena, causes, *place);
+        }
+        LIST_PUSH(writer->arena, *(parent_list *)*place, *parent);
+    }
+    EACH (like, causes) {
+        bool over_ssh = (*like)->items[0]->route;
+
+        if (!writer->report->unfolded && (*like)->count > (over_ssh ? LONGEST_LIST : 2))
+            say_common_cause(writer, *like);
+        else
+            EACH (parent, **like)
+                say_standing(writer, *parent);
+    }
+}
+
+static bool is_present(const struct parent *parent)
+{
+    return parent_is_reported(parent) && parent->verdict == VERDICT_PRESENT;
+}
+
+static void say_outcomes(const struct writer *writer, const node_list *nodes)
+{
+    for (enum outcome outcome = OUTCOME_REMOVE; nodes && outcome > OUTCOME_UNAFFECTED; outcome--)
+        say_outcome(writer, nodes, outcome);
+}
+
+static void say_vanished(const struct writer *writer, const struct bundles *listed)
+{
+    parent_list parents = {0};
+    node_list rest = {0};
+
+    EACH (parent, writer->plan->linkage->parents)
+        if (parent_vanished(*parent))
+            LIST_PUSH(writer->arena, parents, *parent);
+
+    size_t shown = rows_shown(writer, parents.count);
+    for (size_t i = 0; i < parents.count; i++) {
+        const node_list *nodes = map_get(
+            &listed->by_key, arena_printf(writer->arena, "%p", (const void *)parents.items[i]));
+
+        if (i < shown) {
+            say_parent(writer, parents.items[i]);
+            say_outcomes(writer, nodes);
+        } else if (nodes) {
+            EACH (node, *nodes)
+                LIST_PUSH(writer->arena, rest, *node);
         }
     }
-    if (shown == count)
+    if (shown == parents.count)
         return;
     say(writer, LINE_SECTION,
-        arena_printf(writer->arena, "And %zu more parents that are %s (--all shows each)",
-                     count - shown,
-                     verdict == VERDICT_GONE ? "gone or replaced" : verdict_name(verdict)),
+        arena_printf(writer->arena, "And %zu more parents that have vanished (--all shows each)",
+                     parents.count - shown),
         NULL);
-    for (enum outcome outcome = OUTCOME_REMOVE; outcome > OUTCOME_UNAFFECTED; outcome--)
-        say_outcome(writer, &rest, outcome);
+    say_outcomes(writer, &rest);
 }
 
 static void say_unlinked(const struct writer *writer)
@@ -310,7 +377,7 @@ static const char *describe_state(struct arena *arena, const struct plan *plan)
     size_t present = 0;
 
     EACH (parent, plan->linkage->parents)
-        present += in_class(*parent, VERDICT_PRESENT);
+        present += is_present(*parent);
     return arena_printf(arena, "(%s %s, %zu resource%s, %zu parent%s present)",
                         graph->format->title, graph->is_export ? "export" : "state",
                         graph->nodes.count, text_plural(graph->nodes.count), present,
@@ -341,10 +408,11 @@ static void say_state(struct writer *writer, const struct state_report *state)
         bundle(writer->arena, &listed, key.data, *node);
     }
     buf_release(&key);
-    say_parents(writer, VERDICT_GONE, &listed);
-    say_parents(writer, VERDICT_UNKNOWN, &listed);
-    if (writer->report->unfolded)
-        say_parents(writer, VERDICT_PRESENT, &listed);
+    say_vanished(writer, &listed);
+    say_unknown(writer);
+    EACH (parent, state->plan->linkage->parents)
+        if (writer->report->unfolded && is_present(*parent))
+            say_standing(writer, *parent);
     say_unlinked(writer);
     say_list(writer, "INTEGRITY", &graph->faults,
              arena_printf(writer->arena, "(statefix leaves these as they are; %s)",

@@ -51,7 +51,7 @@ static chain chain_of(struct arena *arena, const struct plan *plan, const struct
     struct map seen = {0};
     chain steps = {0};
 
-    if (self && (self->wanted || parent_vanished(self)))
+    if (self && !self->inner && (self->wanted || parent_vanished(self)))
         LIST_PUSH(arena, steps, (struct step){node, NULL, self});
     follow(arena, plan, node, 0, &seen, &steps);
     return steps;
@@ -83,7 +83,7 @@ static string_list levers(struct arena *arena, const struct plan *plan, const st
 
     EACH (step, *steps)
         if (!to_remove && decision->outcome < OUTCOME_UNDECIDED && step->parent->wanted &&
-            (!step->link || step->link->strength >= LINK_PROBABLE))
+            !step->parent->inner && (!step->link || step->link->strength >= LINK_PROBABLE))
             to_remove = advice_for_unknown(arena, step->parent);
     if (!to_remove && decision->outcome < OUTCOME_UNDECIDED && !decision->excluded && !node->data &&
         !node->defines && !plan->linkage->ties[node->index].self)

@@ -20,9 +20,22 @@ static struct locating read_locating(struct arena *arena, const json_t *entry)
     return locating;
 }
 
+static void add_conditions(struct arena *arena, const json_t *entry, const char *key,
+                           condition_list *list)
+{
+    const json_t *condition;
+    size_t i;
+
+    json_array_foreach (json_object_get(entry, key), i, condition)
+        LIST_PUSH(arena, *list,
+                  (struct condition){document_texts(arena, condition, "attribute"),
+                                     document_texts(arena, condition, "is")});
+}
+
 static struct kind *read_kind(struct arena *arena, const json_t *entry)
 {
     struct kind *kind = ARENA_NEW(arena, struct kind);
+    const char *scope = document_text(entry, "scope"), *check = document_text(entry, "own_check");
 
     *kind = (struct kind){
         .name = document_text(entry, "name"),
@@ -30,6 +43,7 @@ static struct kind *read_kind(struct arena *arena, const json_t *entry)
         .probe = document_text(entry, "probe"),
         .permission = document_text(entry, "permission"),
         .types = document_texts(arena, entry, "types"),
+        .except = document_texts(arena, entry, "except"),
         .roles = document_texts(arena, entry, "roles"),
         .locating = read_locating(arena, entry),
         .id_pattern = document_text(entry, "id_pattern"),
@@ -37,7 +51,17 @@ static struct kind *read_kind(struct arena *arena, const json_t *entry)
         .addresses = document_texts(arena, entry, "addresses"),
         .marks = document_texts(arena, entry, "marks"),
         .starts_empty = flag(entry, "starts_empty"),
+        .borrows = read_locating(arena, json_object_get(entry, "borrows")),
+        .scope = text_is(scope, "provider")   ? SCOPE_PROVIDER
+                 : text_is(scope, "siblings") ? SCOPE_SIBLINGS
+                                              : SCOPE_RECORDED,
+        .own_check = text_is(check, "vetoes")       ? OWN_CHECK_VETOES
+                     : text_is(check, "if-holding") ? OWN_CHECK_IF_HOLDING
+                                                    : OWN_CHECK_DECIDES,
+        .general = flag(entry, "general"),
+        .nests = flag(entry, "nests"),
     };
+    add_conditions(arena, entry, "when", &kind->when);
     return kind;
 }
 
@@ -52,6 +76,7 @@ static struct pairing *read_pairing(struct arena *arena, const json_t *entry)
         .kubeconfig = flag(entry, "kubeconfig"),
         .unless = document_texts(arena, entry, "unless"),
         .exceptions = document_texts(arena, entry, "exceptions"),
+        .only = document_texts(arena, entry, "only"),
     };
     return pairing;
 }
@@ -61,7 +86,9 @@ static struct containment read_containment(struct arena *arena, const json_t *en
     return (struct containment){.kind = document_text(entry, "kind"),
                                 .field = text_or(document_text(entry, "field"), "id"),
                                 .attribute = document_texts(arena, entry, "attribute"),
-                                .scope = read_locating(arena, entry)};
+                                .scope = read_locating(arena, entry),
+                                .global = flag(entry, "global"),
+                                .prefix = flag(entry, "prefix")};
 }
 
 static void add_texts(struct arena *arena, const json_t *entry, const char *key, string_list *list)
@@ -124,6 +151,8 @@ static void merge_traits(struct arena *arena, const json_t *entry, struct traits
     add_texts(arena, entry, "born", &traits->born);
     add_texts(arena, entry, "payload", &traits->payload);
     add_texts(arena, entry, "delete_script", &traits->delete_script);
+    add_conditions(arena, entry, "hosted_when", &traits->hosted_when);
+    traits->proves_scope = text_or(document_text(entry, "proves_scope"), traits->proves_scope);
     traits->connection = text_or(document_text(entry, "connection"), traits->connection);
     traits->connects_like = text_or(document_text(entry, "connects_like"), traits->connects_like);
     traits->on_removal = text_or(document_text(entry, "on_removal"), traits->on_removal);
@@ -132,15 +161,21 @@ static void merge_traits(struct arena *arena, const json_t *entry, struct traits
     traits->credential |= flag(entry, "credential");
 }
 
-static bool covers(const json_t *entry, const char *type)
+static bool fits_any(const json_t *patterns, const char *type)
 {
     const json_t *pattern;
     size_t i;
 
-    json_array_foreach (json_object_get(entry, "types"), i, pattern)
+    json_array_foreach (patterns, i, pattern)
         if (text_glob(json_string_value(pattern), type))
             return true;
     return false;
+}
+
+static bool covers(const json_t *entry, const char *type)
+{
+    return fits_any(json_object_get(entry, "types"), type) &&
+           !fits_any(json_object_get(entry, "except"), type);
 }
 
 const struct traits *catalog_traits(struct catalog *catalog, const char *type)
@@ -151,8 +186,8 @@ const struct traits *catalog_traits(struct catalog *catalog, const char *type)
         return traits;
     traits = ARENA_NEW(catalog->arena, struct traits);
     EACH (kind, catalog->kinds)
-        if (!traits->kind && text_glob_any(&(*kind)->types, type))
-            traits->kind = *kind;
+        if (text_glob_any(&(*kind)->types, type) && !text_glob_any(&(*kind)->except, type))
+            LIST_PUSH(catalog->arena, traits->kinds, *kind);
     EACH (entry, catalog->resources)
         if (covers(*entry, type))
             merge_traits(catalog->arena, *entry, traits);

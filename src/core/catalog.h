@@ -20,15 +20,42 @@ struct locating {
     string_list patterns; /* such as "arn:{partition}:ec2:{region}:{account}:instance/{id}" */
 };
 
+/* Holds unless the attribute has a value that fits none of the globs. */
+struct condition {
+    string_list attribute, globs;
+};
+
+typedef LIST(struct condition) condition_list;
+
+/* What shows that the credentials reach the place where a parent was made. */
+enum scope {
+    SCOPE_RECORDED, /* the state names the account, project or subscription */
+    SCOPE_SIBLINGS, /* it does not, so another object of the same provider must be seen there */
+    SCOPE_PROVIDER, /* likewise, and even its name means nothing outside its provider */
+};
+
+/* What its own check counts for, when something that it lives in has vanished. */
+enum own_check {
+    OWN_CHECK_DECIDES,    /* it goes only once that check finds it gone */
+    OWN_CHECK_IF_HOLDING, /* the same, but it is made only for one that holds something */
+    OWN_CHECK_VETOES,     /* it stays if it is found alive; a failed check changes nothing */
+};
+
 struct kind {
     const char *name, *noun;
     const char *probe, *permission;
-    string_list types;
+    string_list types, except;
     string_list roles; /* what it can host: "host", "kubernetes" */
     struct locating locating;
     const char *id_pattern;
     string_list created, addresses, marks;
     bool starts_empty;
+    condition_list when;     /* which resources of those types are of this kind */
+    struct locating borrows; /* fields that it lacks, from its provider's other resources */
+    enum scope scope;
+    enum own_check own_check;
+    bool general; /* covers many types: a resource with no id is not one, and none is named */
+    bool nests;   /* its locator is a path, with which those of its contents begin */
 };
 
 struct containment {
@@ -36,6 +63,8 @@ struct containment {
     const char *field; /* of the parent */
     string_list attribute;
     struct locating scope;
+    bool global; /* the value means the same in every account and region */
+    bool prefix; /* the value is a path, in or under the nearest parent that nests */
 };
 
 /* A provider whose resources live in the parent that it was configured from. */
@@ -46,16 +75,19 @@ struct pairing {
     bool kubeconfig;        /* the first of those is a kubeconfig */
     string_list unless;     /* inputs that, when set, mean it connects nowhere */
     string_list exceptions; /* types that outlive the parent */
+    string_list only;       /* if any: the types that are known to live in it */
 };
 
 /* Everything that the catalog says of one type. */
 struct traits {
-    const struct kind *kind;
+    LIST(const struct kind *) kinds; /* the first whose conditions hold is a resource's */
     LIST(struct containment) lives_in;
     const struct containment *address_of; /* it holds an address for that parent */
     string_list addresses;
-    const char *connection;    /* the input with its SSH connection */
-    const char *connects_like; /* the package whose settings it carries itself */
+    const char *connection;     /* the input with its SSH connection */
+    const char *connects_like;  /* the package whose settings it carries itself */
+    const char *proves_scope;   /* what a probe calls it, when it looks for it as a sibling */
+    condition_list hosted_when; /* otherwise it outlives its provider's host */
     bool provisioner, credential;
     string_list identity, applied, born, payload;
     string_list delete_script;

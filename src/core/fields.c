@@ -25,6 +25,16 @@ void fields_set(struct arena *arena, struct fields *fields, const char *name, co
         fields->conflict = name;
 }
 
+void fields_unset(struct fields *fields, const char *name)
+{
+    size_t kept = 0;
+
+    EACH (field, fields->list)
+        if (!text_is(field->name, name))
+            fields->list.items[kept++] = *field;
+    fields->list.count = kept;
+}
+
 static bool match(struct arena *arena, const char *pattern, const char *text, struct fields *found)
 {
     for (; *pattern && *pattern != '{' && *pattern != '*'; pattern++, text++)

@@ -18,6 +18,7 @@ struct fields {
 
 const char *fields_get(const struct fields *fields, const char *name);
 void fields_set(struct arena *arena, struct fields *fields, const char *name, const char *value);
+void fields_unset(struct fields *fields, const char *name);
 
 /*
  * Takes fields from a locator, if it fits one of the patterns. In a pattern "{name}" stands for

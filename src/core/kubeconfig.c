@@ -16,8 +16,8 @@ const json_t *kubeconfig_entry(const json_t *config, const char *section, const 
     return NULL;
 }
 
-const char *kubeconfig_server(struct arena *arena, const char *text, const char *context,
-                              const char *cluster)
+const json_t *kubeconfig_cluster(struct arena *arena, const char *text, const char *context,
+                                 const char *cluster)
 {
     struct error ignored;
     json_t *config;
@@ -32,6 +32,12 @@ const char *kubeconfig_server(struct arena *arena, const char *text, const char 
 
     const json_t *clusters = json_object_get(config, "clusters");
     if (!cluster && json_array_size(clusters) == 1)
-        return document_text(json_object_get(json_array_get(clusters, 0), "cluster"), "server");
-    return document_text(kubeconfig_entry(config, "clusters", cluster, "cluster"), "server");
+        return json_object_get(json_array_get(clusters, 0), "cluster");
+    return kubeconfig_entry(config, "clusters", cluster, "cluster");
+}
+
+const char *kubeconfig_server(struct arena *arena, const char *text, const char *context,
+                              const char *cluster)
+{
+    return document_text(kubeconfig_cluster(arena, text, context, cluster), "server");
 }

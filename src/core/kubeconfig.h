@@ -1,4 +1,4 @@
-/* The one fact that linking needs from a kubeconfig. Nothing in it is ever run or dialled here. */
+/* What linking needs from a kubeconfig. Nothing in it is ever run or dialled here. */
 #ifndef STATEFIX_CORE_KUBECONFIG_H
 #define STATEFIX_CORE_KUBECONFIG_H
 
@@ -9,9 +9,13 @@ const json_t *kubeconfig_entry(const json_t *config, const char *section, const 
                                const char *field);
 
 /*
- * The server that the text (YAML or JSON) selects. `context` and `cluster` override its own choice
- * and may be NULL. NULL when the text is something else, such as a path.
+ * The settings of the cluster that the text (YAML or JSON) selects. `context` and `cluster`
+ * override its own choice and may be NULL. NULL when the text is something else, such as a path.
  */
+const json_t *kubeconfig_cluster(struct arena *arena, const char *text, const char *context,
+                                 const char *cluster);
+
+/* That cluster's server, or NULL. */
 const char *kubeconfig_server(struct arena *arena, const char *text, const char *context,
                               const char *cluster);
 

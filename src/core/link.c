@@ -55,12 +55,13 @@ static void link_declared_in_state(struct linkage *linkage, const struct node *n
             continue;
 
         struct parent *parent = parent_of_node(linkage, target);
-        link_add(linkage, &ties_of(linkage, node)->links,
-                 (struct link){.rule = RULE_DECLARED,
-                               .strength = LINK_CERTAIN,
-                               .parents = &parent->alone,
-                               .why = "the program declares that it is deleted with it",
-                               .optional = !parent_checkable(parent)});
+        link_add(
+            linkage, &ties_of(linkage, node)->links,
+            (struct link){.rule = RULE_DECLARED,
+                          .strength = LINK_CERTAIN,
+                          .parents = &parent->alone,
+                          .why = "the program declares that it is deleted with it",
+                          .optional = !parent_checkable(parent) || parent_only_vetoes(parent)});
     }
 }
 
@@ -87,5 +88,6 @@ struct linkage *link_graph(struct graph *graph, struct catalog *catalog, const s
         link_provisioner(linkage, *node);
         link_by_provider(linkage, *node);
     }
+    siblings_gather(linkage);
     return linkage;
 }

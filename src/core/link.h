@@ -33,10 +33,11 @@ struct link {
     struct basis *basis;             /* or NULL */
     const struct provider *provider; /* the one it goes through, or NULL */
     const char *remembered_from;
-    bool by_user;  /* from --link, --assume-gone or the configuration */
-    bool idle;     /* only for an assumption or a check to act on: no reason to probe */
-    bool optional; /* an unknown verdict does not fail the run */
-    bool copied;   /* the node holds the parent's own id or address */
+    bool by_user;   /* from --link, --assume-gone or the configuration */
+    bool idle;      /* only for an assumption or a check to act on: no reason to probe */
+    bool optional;  /* an unknown verdict does not fail the run */
+    bool firsthand; /* counts only if the parent itself was found gone, and the node too */
+    bool copied;    /* the node holds the parent's own id or address */
 };
 
 typedef LIST(struct link) link_list;

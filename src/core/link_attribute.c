@@ -4,6 +4,11 @@
 #include "base/text.h"
 #include "core/value.h"
 
+#include <string.h>
+
+/* With more namesakes than this under other providers, a shared name suggests nothing. */
+#define MAX_FOREIGN_NAMESAKES 64
+
 /* Whether they agree in every field that both have; *proved if the node has all of the scope. */
 static bool scopes_agree(const struct fields *own, const struct parent *parent, bool *proved)
 {
@@ -25,17 +30,74 @@ static bool shares_provider(const struct node *node, const struct parent *parent
     return false;
 }
 
+/* Of entries with one id, such as an account and its network rules, one is the thing itself. */
+static struct parent *principal(const struct parent_set *set)
+{
+    EACH (parent, set->members)
+        if (!(*parent)->kind->general)
+            return *parent;
+    return set->members.items[0];
+}
+
+/* Only the nearest counts: what is further out may be gone while the nearest was moved from it. */
+static struct parent_set *nearest_container(struct linkage *linkage, const struct node *node,
+                                            const char *value)
+{
+    /* Such an id joins two others, and belongs under neither. */
+    if (strchr(value, '|'))
+        return NULL;
+
+    const char *path = text_lower(linkage->arena, value);
+    for (size_t size = strlen(path); size > 0; size--) {
+        const struct parent_set *set = !path[size] || path[size] == '/'
+                                           ? map_get_sized(&linkage->linker->by_path, path, size)
+                                           : NULL;
+
+        if (set && principal(set) != ties_of(linkage, node)->self)
+            return &principal(set)->alone;
+    }
+    return NULL;
+}
+
+static bool is_by_provider(const struct linkage *linkage, const struct containment *containment)
+{
+    return catalog_kind(linkage->catalog, containment->kind)->scope == SCOPE_PROVIDER;
+}
+
+/* The parents with that name. *exact if it is one that holds in every scope. */
+static const struct parent_set *named_by(struct linkage *linkage, const struct node *node,
+                                         const struct containment *containment, const char *value,
+                                         bool *exact)
+{
+    struct arena *arena = linkage->arena;
+    const struct map *index = &linkage->linker->by_field;
+    const char *key = arena_printf(arena, "%s %s %s", containment->kind, containment->field, value);
+    const struct parent_set *named = map_get(index, key);
+
+    *exact = containment->global || !named;
+    if (!named)
+        return map_get(index, arena_printf(arena, "%s locator %s", containment->kind, value));
+    if (!is_by_provider(linkage, containment))
+        return named;
+
+    const struct parent_set *own =
+        map_get(index, arena_printf(arena, "%p %s", (void *)node->provider, key));
+    return own ? own : named->members.count <= MAX_FOREIGN_NAMESAKES ? named : NULL;
+}
+
 struct parent_set *attribute_parents(struct linkage *linkage, const struct node *node,
                                      const struct containment *containment, bool *scoped)
 {
     struct arena *arena = linkage->arena;
     const char *value = value_public(linkage->graph, node, &containment->attribute);
-    const struct parent_set *named = NULL;
+    bool exact = false;
 
-    if (value)
-        named =
-            map_get(&linkage->linker->by_field,
-                    arena_printf(arena, "%s %s %s", containment->kind, containment->field, value));
+    *scoped = true;
+    if (value && containment->prefix)
+        return nearest_container(linkage, node, value);
+
+    const struct parent_set *named =
+        value ? named_by(linkage, node, containment, value, &exact) : NULL;
     if (!named)
         return NULL;
 
@@ -46,9 +108,9 @@ struct parent_set *attribute_parents(struct linkage *linkage, const struct node 
     EACH (parent, named->members) {
         bool proved;
 
-        if (!scopes_agree(&own, *parent, &proved))
+        if (*parent == ties_of(linkage, node)->self || !scopes_agree(&own, *parent, &proved))
             continue;
-        if (proved || shares_provider(node, *parent))
+        if (exact || proved || shares_provider(node, *parent))
             set_add(arena, sure, *parent);
         else if (is_source(linkage, *parent))
             set_add(arena, possible, *parent);
@@ -65,7 +127,10 @@ void link_by_attribute(struct linkage *linkage, const struct node *node)
         bool scoped = false;
         struct parent_set *set = attribute_parents(linkage, node, containment, &scoped);
 
-        if (!set)
+        /* With a host that is gone, its provider's link decides: the name may be a new host's. */
+        bool firsthand = set && is_by_provider(linkage, containment);
+
+        if (!set || (firsthand && !ties->self))
             continue;
 
         bool sure = scoped && set->members.count == 1;
@@ -76,6 +141,7 @@ void link_by_attribute(struct linkage *linkage, const struct node *node)
                                .why = sure ? "it names it as its container"
                                            : "it names a container of that name, but the state "
                                              "does not show that it is this one",
-                               .optional = true});
+                               .optional = true,
+                               .firsthand = firsthand});
     }
 }

@@ -82,6 +82,8 @@ static struct parent *from_neighbours(struct linkage *linkage, const struct choi
     /* That state's record says nothing of which incarnation this state's resources were made in. */
     struct parent *parent = parent_adopt(linkage, found, found->key);
     parent->created = 0;
+    if (parent->kind && parent->kind->starts_empty)
+        fields_unset(&parent->fields, "unique");
     parent->label = parent->selector;
     return parent;
 }
@@ -166,23 +168,18 @@ static void declare(struct linkage *linkage, struct node *node, const struct lin
     LIST_PUSH(linkage->arena, ties->links, *link);
 }
 
-static bool outlives_provider(const struct linkage *linkage, const struct node *node)
-{
-    const struct pairing *pairing = catalog_pairing(linkage->catalog, node->provider->package);
-
-    return pairing && text_glob_any(&pairing->exceptions, node->type);
-}
-
 static void declare_provider(struct linkage *linkage, const struct provider *provider,
                              struct link link)
 {
+    const struct pairing *pairing = catalog_pairing(linkage->catalog, provider->package);
+
     link.provider = provider;
     if (provider->node)
         declare(linkage, provider->node, &link);
     EACH (user, provider->users) {
         struct link own = link;
 
-        if (outlives_provider(linkage, *user)) {
+        if (outlives_host(linkage, *user, pairing)) {
             own.strength = LINK_OUTLIVES;
             own.why = "it was made through that provider, but is kept elsewhere";
         }

@@ -30,7 +30,8 @@ static const char *configured_host(struct graph *graph, const struct node *node,
     if (text && pairing->kubeconfig)
         text = kubeconfig_server(graph->arena, text, setting(graph, node, "context"),
                                  setting(graph, node, "cluster"));
-    return text && *text ? address_host(graph->arena, text) : NULL;
+    text = text ? address_host(graph->arena, text) : NULL;
+    return text && *text ? text : NULL;
 }
 
 static bool connects_nowhere(const struct node *node, const struct pairing *pairing)
@@ -162,12 +163,59 @@ static const struct placement *place(struct linkage *linkage, const struct provi
     return placement;
 }
 
+void provider_locate(struct linkage *linkage, const struct provider *provider,
+                     struct siblings *siblings)
+{
+    const struct placement *placement = &linkage->linker->placements[provider->index];
+    const struct node *node = provider->node;
+    struct graph *graph = linkage->graph;
+    const json_t *cluster = NULL;
+
+    if (!placement->pairing || !placement->pairing->kubeconfig)
+        return;
+    siblings->inferred = !node;
+    if (node && placement->pairing->settings.count) {
+        const char *text = setting(graph, node, placement->pairing->settings.items[0]);
+
+        siblings->context = setting(graph, node, "context");
+        cluster = text ? kubeconfig_cluster(graph->arena, text, siblings->context,
+                                            setting(graph, node, "cluster"))
+                       : NULL;
+    }
+    if (cluster) {
+        siblings->servers = document_texts(graph->arena, cluster, "server");
+        siblings->authorities = document_texts(graph->arena, cluster, "certificate-authority-data");
+        return;
+    }
+    EACH (link, placement->links) {
+        const struct parent *parent = link_parent(link);
+
+        if (link->strength != LINK_CERTAIN)
+            continue;
+        /* An edge shows what the settings were made from, not what they say. */
+        siblings->inferred = true;
+        siblings->servers = parent->addresses;
+        EACH (entry, parent->entries)
+            value_collect(graph, *entry, &parent->kind->marks, &siblings->authorities);
+    }
+}
+
+bool outlives_host(const struct linkage *linkage, const struct node *node,
+                   const struct pairing *pairing)
+{
+    return pairing &&
+           (text_glob_any(&pairing->exceptions, node->type) ||
+            !value_meets(linkage->graph, node, &ties_of(linkage, node)->traits->hosted_when));
+}
+
 static void apply(struct linkage *linkage, const struct node *node,
                   const struct placement *placement)
 {
     struct ties *ties = ties_of(linkage, node);
-    bool exception =
-        placement->pairing && text_glob_any(&placement->pairing->exceptions, node->type);
+    const struct pairing *pairing = placement->pairing;
+    bool exception = outlives_host(linkage, node, pairing);
+    bool unlisted = pairing && pairing->only.count && !node->defines &&
+                    !text_glob_any(&pairing->only, node->type);
 
     EACH (shared, placement->links) {
         struct link link = *shared;
@@ -175,6 +223,10 @@ static void apply(struct linkage *linkage, const struct node *node,
         if (exception) {
             link.strength = LINK_OUTLIVES;
             link.why = "it was made through that provider, but is kept elsewhere";
+        } else if (unlisted && link.strength > LINK_DOUBTFUL) {
+            link.strength = LINK_DOUBTFUL;
+            link.why = "its provider was configured from it, but the catalog does not say where "
+                       "this type is kept";
         }
         if (!ties->self || link_parent(&link) != ties->self)
             LIST_PUSH(linkage->arena, ties->links, link);

@@ -35,6 +35,8 @@ struct linker {
     struct placement *placements; /* by provider index */
     struct map by_address;        /* struct parent_set, by lower-case address or id */
     struct map by_field;          /* struct parent_set, by kind, field and value */
+    struct map by_path;           /* struct parent_set, by lower-case locator, of those that nest */
+    struct map borrowed;          /* struct fields, by kind and provider */
     struct map by_module;         /* struct parent_set, by group and module instance */
     struct map ssh_hosts;         /* the first parent with each ssh:// name */
     size_t stamp;
@@ -55,6 +57,14 @@ const char *parent_key(struct arena *arena, const struct kind *kind, const struc
 struct parent_set *parents_at(const struct linkage *linkage, const char *address);
 /* The host part of an address or URL, in lower case. */
 const char *address_host(struct arena *arena, const char *address);
+
+/* siblings.c: what a provider's other resources tell of a parent's scope. */
+void siblings_lend(struct linkage *linkage, const struct node *node, const struct kind *kind,
+                   struct fields *fields);
+/* Call once every provider is placed. */
+void siblings_gather(struct linkage *linkage);
+/* For a parent that another state adopts. NULL in, NULL out. */
+struct siblings *siblings_copy(struct arena *arena, struct siblings *siblings);
 
 /* sources.c: the parents that a node's edges reach. */
 struct parent_set *set_new(struct arena *arena);
@@ -91,6 +101,12 @@ void link_by_attribute(struct linkage *linkage, const struct node *node);
 void link_by_connection(struct linkage *linkage, const struct node *node);
 void link_provisioner(struct linkage *linkage, const struct node *node);
 void link_by_provider(struct linkage *linkage, const struct node *node);
+/* Whether a resource that goes through the pairing's provider is known to be kept elsewhere. */
+bool outlives_host(const struct linkage *linkage, const struct node *node,
+                   const struct pairing *pairing);
+/* Fills in where the provider connects. */
+void provider_locate(struct linkage *linkage, const struct provider *provider,
+                     struct siblings *siblings);
 void link_infer_provider(struct linkage *linkage, const struct provider *provider,
                          struct placement *placement);
 

@@ -32,7 +32,9 @@ struct parent {
     struct fields fields;
     int64_t created;  /* by the service's clock, or 0 */
     int64_t recorded; /* when the tool made its entry, or 0 */
+    int64_t touched;  /* when the tool last wrote its entry, or 0 */
     node_list entries;
+    struct siblings *siblings;       /* for a kind whose scope the state does not record; or NULL */
     const char *remembered_from;     /* the older state that it is known from, or NULL */
     const struct ssh_route *route;   /* for a host known only by its address */
     struct parent *same_address_as;  /* the cloud parent that has that address now, or NULL */
@@ -46,13 +48,15 @@ struct parent {
     /* Set by plan.c and verdict.c. */
     LIST(struct parent_set *) sets;
     size_t holds;
-    bool wanted;   /* is to be probed */
-    bool critical; /* not knowing its verdict fails the run */
-    bool inner;    /* no probe knows it, and it is as well checked as what it lives in */
-    bool blocked;  /* something in it is undecided */
+    bool wanted;    /* is to be probed */
+    bool critical;  /* not knowing its verdict fails the run */
+    bool inner;     /* needs no verdict of its own: it is as well checked as what it lives in */
+    bool blocked;   /* something in it is undecided */
+    bool inherited; /* is gone only in that it lived in something that is */
     enum verdict verdict;
     const char *evidence;
     int64_t replaced_at;
+    bool presumed; /* is replaced only by the tool's clock, which may have been wrong */
 };
 
 struct verdict_rules {
@@ -70,9 +74,16 @@ bool parent_checkable(const struct parent *parent);
 int parent_judge(struct arena *arena, struct parent *parent, struct inquiry *inquiry,
                  const struct verdict_rules *rules, struct error *err);
 
+static inline bool parent_only_vetoes(const struct parent *parent)
+{
+    return parent->kind && parent->kind->own_check == OWN_CHECK_VETOES && !parent->check;
+}
+
+/* Something that was checked only in case it is alive is no finding, whatever became of it. */
 static inline bool parent_vanished(const struct parent *parent)
 {
-    return parent->verdict == VERDICT_GONE || parent->verdict == VERDICT_REPLACED;
+    return (parent->verdict == VERDICT_GONE || parent->verdict == VERDICT_REPLACED) &&
+           (parent->holds || parent->assumed || !parent_only_vetoes(parent));
 }
 
 const char *parent_noun(const struct parent *parent);

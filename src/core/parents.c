@@ -28,7 +28,8 @@ const char *parent_key(struct arena *arena, const struct kind *kind, const struc
 
     buf_puts(&key, kind->name);
     if (fields->locator)
-        buf_printf(&key, "\n%s", fields->locator);
+        buf_printf(&key, "\n%s",
+                   kind->nests ? text_lower(arena, fields->locator) : fields->locator);
     else
         EACH (field, fields->list)
             buf_printf(&key, "\n%s=%s", field->name, field->value);
@@ -48,6 +49,7 @@ struct parent *parent_adopt(struct linkage *linkage, const struct parent *foreig
     parent->fields = fields_copy(arena, &foreign->fields);
     parent->created = foreign->created;
     parent->recorded = foreign->recorded;
+    parent->siblings = siblings_copy(arena, foreign->siblings);
     /* Its address may be another object's by now. */
     parent->selector =
         text_or(parent->fields.locator, text_or(fields_get(&parent->fields, "id"), parent->label));
@@ -59,9 +61,11 @@ const char *address_host(struct arena *arena, const char *address)
 {
     const char *scheme_end = strstr(address, "://");
     char *host = text_lower(arena, scheme_end ? scheme_end + 3 : address);
-    char *colon;
+    char *colon, *user_end;
 
     host[strcspn(host, "/")] = '\0';
+    if (scheme_end && (user_end = strrchr(host, '@')))
+        host = user_end + 1;
     if (*host == '[') {
         host++;
         host[strcspn(host, "]")] = '\0';
@@ -112,6 +116,8 @@ static void index_entry(struct linkage *linkage, struct parent *parent, const st
     const struct node *owner = owner_of(node);
 
     reach_through(linkage, parent, node->group);
+    if (!parent_has_role(parent, ROLE_ANY))
+        return;
     for (int depth = 0; owner && owner->component && depth < MAX_OWNERS; depth++) {
         reach_through(linkage, parent, owner->group);
         owner = owner_of(owner);
@@ -134,37 +140,80 @@ struct parent *parent_of_node(struct linkage *linkage, struct node *node)
     return ties->self;
 }
 
-static void index_fields(struct linkage *linkage, struct parent *parent)
+static void index_field(struct linkage *linkage, struct parent *parent, const struct node *node,
+                        const char *name, const char *value)
 {
     struct arena *arena = linkage->arena;
-    const char *id = fields_get(&parent->fields, "id");
+    const char *key = arena_printf(arena, "%s %s %s", parent->kind->name, name, value);
 
+    set_index_add(arena, &linkage->linker->by_field, key, parent);
+    if (parent->kind->scope == SCOPE_PROVIDER)
+        set_index_add(arena, &linkage->linker->by_field,
+                      arena_printf(arena, "%p %s", (void *)node->provider, key), parent);
+}
+
+static void index_fields(struct linkage *linkage, struct parent *parent, const struct node *node)
+{
+    struct arena *arena = linkage->arena;
+    const char *id = fields_get(&parent->fields, "id"), *locator = parent->fields.locator;
+
+    if (parent->kind->nests && locator)
+        set_index_add(arena, &linkage->linker->by_path, text_lower(arena, locator), parent);
+    if (parent->kind->general)
+        return;
     EACH (field, parent->fields.list)
-        set_index_add(
-            arena, &linkage->linker->by_field,
-            arena_printf(arena, "%s %s %s", parent->kind->name, field->name, field->value), parent);
+        index_field(linkage, parent, node, field->name, field->value);
+    if (locator)
+        index_field(linkage, parent, node, "locator", locator);
     if (id && parent_has_role(parent, ROLE_HOST))
         set_index_add(arena, &linkage->linker->by_address, text_lower(arena, id), parent);
+}
+
+static const char *entry_key(const struct linkage *linkage, const struct node *node,
+                             const struct kind *kind, const struct fields *fields)
+{
+    struct arena *arena = linkage->arena;
+    const char *key = parent_key(arena, kind, fields), *unique = fields_get(fields, "unique");
+
+    /* Entries that cannot be identified must not be taken for one another. */
+    if (!fields_get(fields, "id") || fields->conflict)
+        return arena_printf(arena, "%s\n%p", key, (const void *)node);
+    if (kind->scope == SCOPE_PROVIDER && node->provider)
+        key = arena_printf(arena, "%s\n%s", key, node->provider->address);
+
+    /* One name with two unique ids is two objects: the first may have been renamed, and live on. */
+    const struct parent *namesake = map_get(&linkage->parents_by_key, key);
+    const char *theirs = namesake ? fields_get(&namesake->fields, "unique") : NULL;
+    return unique && theirs && !text_is(unique, theirs) ? arena_printf(arena, "%s\n%s", key, unique)
+                                                        : key;
+}
+
+static const struct kind *kind_of(const struct linkage *linkage, const struct node *node)
+{
+    EACH (kind, ties_of(linkage, node)->traits->kinds)
+        if (value_meets(linkage->graph, node, &(*kind)->when))
+            return *kind;
+    return NULL;
 }
 
 static void add_entry(struct linkage *linkage, struct node *node, const struct kind *kind)
 {
     struct arena *arena = linkage->arena;
     struct fields fields = fields_read(linkage->graph, node, &kind->locating);
-    const char *key = parent_key(arena, kind, &fields);
     int64_t created = instant_parse(value_public(linkage->graph, node, &kind->created));
 
-    /* Entries that cannot be identified must not be taken for one another. */
-    if (!fields_get(&fields, "id") || fields.conflict)
-        key = arena_printf(arena, "%s\n%p", key, (void *)node);
+    if (kind->general && !fields_get(&fields, "id"))
+        return;
+    siblings_lend(linkage, node, kind, &fields);
 
+    const char *key = entry_key(linkage, node, kind, &fields);
     struct parent *parent = map_get(&linkage->parents_by_key, key);
     if (!parent) {
         parent = parent_add(linkage, key, node->brief);
         parent->kind = kind;
         parent->fields = fields;
         *map_place(arena, &linkage->parents_by_key, key) = parent;
-        index_fields(linkage, parent);
+        index_fields(linkage, parent, node);
     } else if (parent->entries.items[0]->data && !node->data) {
         parent->label = parent->selector = node->brief;
     }
@@ -175,6 +224,8 @@ static void add_entry(struct linkage *linkage, struct node *node, const struct k
     }
     if (!node->external && node->created > parent->recorded)
         parent->recorded = node->created;
+    if (node->modified > parent->touched)
+        parent->touched = node->modified;
     LIST_PUSH(arena, parent->entries, node);
     ties_of(linkage, node)->self = parent;
     add_addresses(linkage, parent, node, &kind->addresses);
@@ -233,9 +284,12 @@ void parents_find(struct linkage *linkage, const string_list *assumed)
 {
     const node_list *nodes = &linkage->graph->nodes;
 
-    EACH (node, *nodes)
-        if (ties_of(linkage, *node)->traits->kind && !(*node)->component)
-            add_entry(linkage, *node, ties_of(linkage, *node)->traits->kind);
+    EACH (node, *nodes) {
+        const struct kind *kind = (*node)->component ? NULL : kind_of(linkage, *node);
+
+        if (kind)
+            add_entry(linkage, *node, kind);
+    }
     EACH (node, *nodes)
         if (ties_of(linkage, *node)->traits->address_of)
             add_holder(linkage, *node, ties_of(linkage, *node)->traits);

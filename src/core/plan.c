@@ -77,8 +77,8 @@ struct plan *plan_begin(struct linkage *linkage)
         (*parent)->wanted |= (*parent)->holds || (*parent)->assumed;
         if ((*parent)->assumed && (*parent)->same_address_as)
             (*parent)->same_address_as->wanted = true;
-        (*parent)->inner =
-            entry && !parent_checkable(*parent) && ties_of(linkage, entry)->links.count;
+        (*parent)->inner = entry && ties_of(linkage, entry)->links.count &&
+                           (!parent_checkable(*parent) || parent_only_vetoes(*parent));
     }
     return plan;
 }
@@ -91,7 +91,7 @@ static int judge_parents(struct planner *planner, struct inquiry *inquiry, struc
             if ((*parent)->assumed != assumed)
                 continue;
             (*parent)->verdict = VERDICT_UNKNOWN;
-            (*parent)->blocked = false;
+            (*parent)->blocked = (*parent)->inherited = false;
             EACH (set, (*parent)->sets) {
                 (*set)->vanished = NULL;
                 (*set)->blocked = false;
@@ -137,8 +137,9 @@ static void weigh_replacement(const struct planner *planner, const struct node *
     else if (!parent->kind->starts_empty)
         hesitate(decision, REMEDY_ASSUME_PARENT,
                  "its parent was replaced, and the new one may have been restored with it");
-    else if (!decision->link->remembered_from && graph->format->records_times &&
-             (!since || !born || node->modified >= since))
+    else if (parent->presumed ||
+             (!decision->link->remembered_from && graph->format->records_times &&
+              (!since || !born || node->modified >= since)))
         hesitate(
             decision, REMEDY_ASSUME_PARENT,
             "its parent was replaced, and the state does not show that it predates the new one");
@@ -151,17 +152,23 @@ static void weigh_own_verdict(struct planner *planner, const struct node *node,
     struct parent *self = ties_of(planner->linkage, node)->self;
     struct basis *basis = decision->link->basis;
 
-    if (!self || !parent_checkable(self) || self->verdict == VERDICT_GONE)
+    if (!self || !parent_checkable(self) || self->verdict == VERDICT_GONE ||
+        (self->kind && self->kind->own_check == OWN_CHECK_IF_HOLDING && !self->holds &&
+         !self->check))
         return;
     planner->again |= !self->wanted;
     self->wanted = true;
-    if (self->verdict != VERDICT_UNKNOWN) {
+    if (self->verdict == VERDICT_REPLACED && parent_only_vetoes(self)) {
+        /* That is what a lost parent's contents look like once they are made again. */
+        spare(decision, "it was checked itself, and a new one has its name");
+    } else if (self->verdict != VERDICT_UNKNOWN) {
         spare(decision, "it was checked itself, and is alive");
         if (basis && !basis->refuted_by) {
             basis->refuted_by = node;
             planner->again = true;
         }
-    } else if (!decision->parent->assumed && decision->outcome == OUTCOME_REMOVE) {
+    } else if (!decision->parent->assumed && decision->outcome == OUTCOME_REMOVE &&
+               (!parent_only_vetoes(self) || decision->link->firsthand)) {
         hesitate(decision, REMEDY_ASSUME_ITSELF,
                  "it could be checked itself, but that check failed");
     }
@@ -223,6 +230,7 @@ static void offer(struct planner *planner, const struct node *node, struct decis
     *current = decision;
     if (decision.outcome == OUTCOME_REMOVE && self && self->holds && !parent_vanished(self)) {
         self->verdict = VERDICT_GONE;
+        self->inherited = !decision.link || !decision.link->by_user;
         self->evidence =
             arena_printf(planner->linkage->arena, "it lived in %s, which is %s",
                          decision.parent->label, verdict_name(decision.parent->verdict));
@@ -259,7 +267,8 @@ static void decide_contents(struct planner *planner)
                 continue;
             (*set)->vanished = parent;
             EACH (holder, (*set)->holders)
-                offer(planner, holder->node, follow_link(planner, holder->node, holder->link));
+                if (!holder->link->firsthand || !parent->inherited)
+                    offer(planner, holder->node, follow_link(planner, holder->node, holder->link));
         }
     }
 }

@@ -25,12 +25,31 @@ enum sighting {
     SIGHTING_ABSENT, /* not found, twice, with the scope proved */
 };
 
+/* What else a state has through one provider. Seeing any of it shows that the scope is right. */
+struct siblings {
+    LIST(struct sibling {
+        const char *name; /* of its kind, or the catalog's `proves_scope` */
+        const struct fields *fields;
+    }) list;
+
+    /* Where the provider connects. Any of it may be a secret, and none is ever dialled. */
+    string_list servers;     /* URLs or bare hosts */
+    string_list authorities; /* values among which is the server's CA */
+    const char *context;     /* its name in the user's own settings, or NULL */
+    bool inferred;           /* the state does not record it, so it may be wrong */
+
+    /* siblings_copy()'s memo, so that many parents of one provider share one copy */
+    struct siblings *copy;
+    const struct arena *copied_to;
+};
+
 struct question {
     const char *probe; /* the name of the one that can answer */
     const struct kind *kind;
     const struct fields *fields;
-    const struct ssh_route *route; /* for the SSH probe */
-    const json_t *check;           /* for a check from the configuration */
+    const struct siblings *siblings; /* when the state records no scope; may be NULL */
+    const struct ssh_route *route;   /* for the SSH probe */
+    const json_t *check;             /* for a check from the configuration */
 
     enum sighting sighting;
     const char *evidence; /* who was asked, in which scope, and what came back; NULL until then */

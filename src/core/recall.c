@@ -45,6 +45,13 @@ static int64_t birth_of(const struct linkage *linkage, const struct node *node)
     return node->created ? node->created : instant_parse(value_public(linkage->graph, node, paths));
 }
 
+/* A container that is declared, or named in an attribute, may itself be on any host. */
+static bool names_a_host(const struct link *link)
+{
+    return link->strength == LINK_CERTAIN && link->rule != RULE_DECLARED &&
+           link->rule != RULE_ATTRIBUTE;
+}
+
 /* Whether the current state leaves room for a parent that it no longer shows. */
 static bool is_in_question(const struct linkage *linkage, const struct node *node)
 {
@@ -59,8 +66,7 @@ static bool is_in_question(const struct linkage *linkage, const struct node *nod
 
         if (link->copied && parent)
             return false;
-        if (link->strength == LINK_CERTAIN && link->rule != RULE_DECLARED && made &&
-            birth_of(linkage, node) >= made)
+        if (names_a_host(link) && made && birth_of(linkage, node) >= made)
             return false;
     }
     return true;
@@ -201,8 +207,8 @@ static bool is_contradicted(const struct linkage *linkage, const struct node *no
                             const struct linkage *older)
 {
     EACH (link, ties_of(linkage, node)->links)
-        if (link->strength == LINK_CERTAIN && link->rule != RULE_DECLARED &&
-            link_parent(link)->kind && same_parent_in(older, link_parent(link)))
+        if (names_a_host(link) && link_parent(link)->kind &&
+            same_parent_in(older, link_parent(link)))
             return true;
     return false;
 }

@@ -1,5 +1,7 @@
 #include "core/value.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -78,6 +80,14 @@ static void collect_path(const struct search *search, const struct node *node, c
     size_t before = search->found->count;
     const char *rest = path;
 
+    if (strcmp(path, "$type") == 0) {
+        LIST_PUSH(search->graph->arena, *search->found, node->type);
+        return;
+    }
+    if (*path == '/') {
+        follow(search, node->entry, path + 1);
+        return;
+    }
     if (node->flat) {
         SPAN_EACH (member, node->values)
             if (flat_key_is(member.key, path))
@@ -117,6 +127,17 @@ const char *value_public(struct graph *graph, const struct node *node, const str
             return found.items[0];
     }
     return NULL;
+}
+
+bool value_meets(struct graph *graph, const struct node *node, const condition_list *conditions)
+{
+    EACH (condition, *conditions) {
+        const char *value = value_public(graph, node, &condition->attribute);
+
+        if (value && !text_glob_any(&condition->globs, value))
+            return false;
+    }
+    return true;
 }
 
 struct walk {

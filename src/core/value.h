@@ -1,10 +1,12 @@
 /*
  * Reading a node's values. A path is member names joined by dots; arrays on the way are entered,
- * and wrappers and secrets are opened.
+ * and wrappers and secrets are opened. One that begins with "/" starts at the node's whole entry,
+ * and "$type" is the node's type.
  */
 #ifndef STATEFIX_CORE_VALUE_H
 #define STATEFIX_CORE_VALUE_H
 
+#include "core/catalog.h"
 #include "core/format.h"
 
 /* One member of an object, unwrapped. *openness is raised to the member's, never lowered. */
@@ -21,6 +23,8 @@ void value_collect(struct graph *graph, const struct node *node, const string_li
 
 /* The first such value that is not a secret, and so may be shown; or NULL. */
 const char *value_public(struct graph *graph, const struct node *node, const string_list *paths);
+
+bool value_meets(struct graph *graph, const struct node *node, const condition_list *conditions);
 
 /* Calls `visit` with every string, number and member name until it returns true. */
 bool value_any_text(struct graph *graph, const struct node *node,

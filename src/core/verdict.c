@@ -5,6 +5,8 @@
 #include "base/quote.h"
 #include "base/text.h"
 
+#define CLOCK_SLACK (3600 * SECOND)
+
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"unknown", "present", "gone", "replaced"};
@@ -33,13 +35,23 @@ bool parent_checkable(const struct parent *parent)
     return probe_for(parent) != NULL;
 }
 
+/* Parents of one name share an answer only if all that a probe goes by is the same. */
+static const char *question_key(struct arena *arena, const struct parent *parent)
+{
+    const char *unique = fields_get(&parent->fields, "unique");
+
+    if (parent->check)
+        return arena_printf(arena, "%p", (const void *)parent->check);
+    if (!unique && !parent->siblings)
+        return parent->key;
+    return arena_printf(arena, "%s\n%s\n%p", parent->key, text_or(unique, ""),
+                        (void *)parent->siblings);
+}
+
 static const struct question *ask(struct inquiry *inquiry, const struct parent *parent)
 {
-    /* Two states may configure different checks for parents of one name. */
-    const char *key = parent->check
-                          ? arena_printf(inquiry->arena, "%p", (const void *)parent->check)
-                          : parent->key;
-    void **place = map_place(inquiry->arena, &inquiry->by_key, key);
+    void **place =
+        map_place(inquiry->arena, &inquiry->by_key, question_key(inquiry->arena, parent));
 
     if (!*place) {
         struct question *question = ARENA_NEW(inquiry->arena, struct question);
@@ -47,12 +59,20 @@ static const struct question *ask(struct inquiry *inquiry, const struct parent *
         *question = (struct question){.probe = probe_for(parent),
                                       .kind = parent->kind,
                                       .fields = &parent->fields,
+                                      .siblings = parent->siblings,
                                       .route = parent->route,
                                       .check = parent->check};
         LIST_PUSH(inquiry->arena, inquiry->open, question);
         *place = question;
     }
     return *place;
+}
+
+/* For a kind of which the state keeps no creation time. The two times are by different clocks. */
+static bool is_newer_than_its_entry(const struct parent *parent, const struct question *answer)
+{
+    return parent->kind && !parent->kind->created.count && parent->touched &&
+           answer->created > parent->touched + CLOCK_SLACK;
 }
 
 static void judge_presence(struct arena *arena, struct parent *parent,
@@ -76,6 +96,12 @@ static void judge_presence(struct arena *arena, struct parent *parent,
             parent->verdict = VERDICT_UNKNOWN;
             return;
         }
+    } else if (is_newer_than_its_entry(parent, answer)) {
+        parent->presumed = true;
+        parent->evidence = arena_printf(
+            arena, "%s, but it was created at %s, and its entry was last written at %s",
+            answer->evidence, instant_format(arena, answer->created),
+            instant_format(arena, parent->touched));
     } else {
         return;
     }

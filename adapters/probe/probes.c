@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 
-static const struct probe *const probes[] = {&aws_probe, &check_probe, &ssh_probe};
+static const struct probe *const probes[] = {&aws_probe,          &azure_probe, &check_probe,
+                                             &digitalocean_probe, &gcp_probe,   &hetzner_probe,
+                                             &kubernetes_probe,   &ssh_probe};
 
 struct http_pool *probe_http(struct probe_context *context)
 {

@@ -5,7 +5,8 @@
 #include "base/http.h"
 #include "core/probe.h"
 
-extern const struct probe aws_probe, ssh_probe, check_probe;
+extern const struct probe aws_probe, azure_probe, check_probe, digitalocean_probe, gcp_probe,
+    hetzner_probe, kubernetes_probe, ssh_probe;
 
 /* Answers every open question of the inquiry, and closes them. */
 void probes_answer(struct probe_context *context, struct inquiry *inquiry);

@@ -23,8 +23,11 @@ static struct contents contents_of(const struct catalog *catalog, const struct k
         string_list types = document_texts(arena, *entry, "types");
         bool runs_on_hosts =
             json_object_get(*entry, "connection") || json_object_get(*entry, "provisioner");
+        const json_t *lives_in = json_object_get(*entry, "lives_in");
+        const struct kind *named = catalog_kind(catalog, document_text(lives_in, "kind"));
 
-        if (text_is(document_text(json_object_get(*entry, "lives_in"), "kind"), kind->name) ||
+        /* What is found by prefix under a general kind is found under every kind that nests. */
+        if (named == kind || (named && named->general && named->nests && kind->nests) ||
             (runs_on_hosts && text_among(&kind->roles, "host")))
             add_new(arena, &contents.types, &types);
     }

@@ -79,6 +79,8 @@ struct aws_endpoint {
 /* False if the partition or the region is not one that a host name can be made from. */
 bool aws_scope_is_sound(const struct aws_scope *scope);
 const char *aws_partition_of(const char *region);
+/* The region that a global service's requests are signed for; NULL for any other service. */
+const char *aws_global_region(const struct aws_service *service, const char *partition);
 struct aws_endpoint aws_endpoint(const struct aws_scope *scope, const struct aws_service *service);
 
 /* Why STS's word on the account would not hold for this service's endpoint; NULL if it would. */

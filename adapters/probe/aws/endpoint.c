@@ -15,6 +15,34 @@ static const struct partition {
     {"aws-eusc", "eusc-", "amazonaws.eu"},       {"aws", "", "amazonaws.com"},
 };
 
+static const struct global_endpoint {
+    const char *prefix, *partition, *region, *host;
+} global_endpoints[] = {
+    {"iam", "aws", "us-east-1", "iam.amazonaws.com"},
+    {"iam", "aws-cn", "cn-north-1", "iam.cn-north-1.amazonaws.com.cn"},
+    {"iam", "aws-us-gov", "us-gov-west-1", "iam.us-gov.amazonaws.com"},
+    {"route53", "aws", "us-east-1", "route53.amazonaws.com"},
+    {"route53", "aws-cn", "cn-northwest-1", "route53.amazonaws.com.cn"},
+    {"route53", "aws-us-gov", "us-gov-west-1", "route53.us-gov.amazonaws.com"},
+};
+
+static const struct global_endpoint *global_endpoint_of(const struct aws_service *service,
+                                                        const char *partition)
+{
+    for (size_t i = 0; i < COUNT_OF(global_endpoints); i++)
+        if (text_is(global_endpoints[i].prefix, service->prefix) &&
+            text_is(global_endpoints[i].partition, partition))
+            return &global_endpoints[i];
+    return NULL;
+}
+
+const char *aws_global_region(const struct aws_service *service, const char *partition)
+{
+    const struct global_endpoint *global = global_endpoint_of(service, partition);
+
+    return global ? global->region : NULL;
+}
+
 static const struct partition *partition_for(const char *region)
 {
     const struct partition *partition = partitions;
@@ -75,7 +103,10 @@ struct aws_endpoint aws_endpoint(const struct aws_scope *scope, const struct aws
     struct arena *arena = scope->session->context->arena;
     struct aws_endpoint endpoint = overridden(scope, service);
     const char *domain = partition_for(scope->region)->domain;
+    const struct global_endpoint *global = global_endpoint_of(service, scope->partition);
 
+    if (!endpoint.url && global)
+        endpoint.url = arena_printf(arena, "https://%s", global->host);
     if (!endpoint.url)
         endpoint.url =
             arena_printf(arena, "https://%s.%s.%s", service->prefix, scope->region, domain);

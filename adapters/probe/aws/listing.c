@@ -37,7 +37,8 @@ static void request_page(struct listing *listing, const char *token, int64_t del
     struct arena *arena = arena_of(listing->batch);
     struct buf form = {0};
 
-    buf_printf(&form, "&MaxResults=1000%s&Filter.1.Name=%s", text_or(how->extra, ""), how->filter);
+    buf_printf(&form, "&MaxResults=%d%s&Filter.1.Name=%s", how->page_size ? how->page_size : 1000,
+               text_or(how->extra, ""), how->filter);
     for (size_t i = 0; i < listing->asked.count; i++)
         buf_printf(&form, "&Filter.1.Value.%zu=%s", i + 1, id_of(listing->asked.items[i]));
     if (token)

@@ -1,32 +1,59 @@
-/* Asking a REST service for one object by its name. */
+/* Asking a service for one object by its name. */
 #include "adapters/probe/aws/kinds.h"
 
 #include "base/instant.h"
 #include "base/text.h"
 
+#include <string.h>
+#include <strings.h>
+
 struct lookup {
     struct aws_batch *batch;
     struct question *question;
+    const char *name; /* as asked for */
     bool second_look;
     struct aws_call call;
 };
 
-static int64_t read_time(struct arena *arena, const json_t *value)
+/* The text or number at a path in the reply. NULL if there is none, or no path. */
+static const char *member(const struct aws_call *call, const char *path)
 {
-    if (json_is_number(value))
-        return instant_parse(arena_printf(arena, "%.3f", json_number_value(value)));
-    return instant_parse(json_string_value(value));
+    struct arena *arena = call->scope.session->context->arena;
+    const json_t *value = call->json;
+
+    if (!path)
+        return NULL;
+    if (call->xml)
+        return xml_text(call->xml, path);
+
+    string_list names = text_split(arena, path, "/");
+    EACH (name, names)
+        value = json_object_get(value, *name);
+    return json_is_number(value) ? arena_printf(arena, "%.3f", json_number_value(value))
+                                 : json_string_value(value);
+}
+
+static bool describes_it(const struct lookup *lookup)
+{
+    const struct aws_lookup *how = &lookup->batch->kind->lookup;
+    const char *id = member(&lookup->call, how->id);
+
+    if (!how->id)
+        return lookup->call.xml && text_is(lookup->call.xml->name, how->root);
+    /* Route 53 answers with "/hostedzone/" before the id, and IAM's names have no case. */
+    if (id && *id == '/')
+        id = strrchr(id, '/') + 1;
+    return id && strcasecmp(id, lookup->name) == 0;
 }
 
 static void on_reply(struct aws_call *call)
 {
     struct lookup *lookup = call->context;
     const struct aws_lookup *how = &lookup->batch->kind->lookup;
-    const json_t *object = json_object_get(call->json, how->object);
     struct arena *arena = call->scope.session->context->arena;
     struct question *question = lookup->question;
 
-    if (call->status == 404 && text_is(call->code, how->not_found)) {
+    if (call->status == how->not_found_status && text_is(call->code, how->not_found)) {
         if (lookup->second_look) {
             aws_answer(lookup->batch, question, SIGHTING_ABSENT,
                        arena_printf(arena, "%s, twice", how->not_found));
@@ -36,15 +63,18 @@ static void on_reply(struct aws_call *call)
         aws_call_submit(call, PROBE_SECOND_LOOK);
     } else if (call->failure) {
         aws_answer(lookup->batch, question, SIGHTING_UNKNOWN, call->failure);
-    } else if (!text_is(document_text(object, how->id), fields_get(question->fields, "id"))) {
+    } else if (!describes_it(lookup)) {
         aws_answer(lookup->batch, question, SIGHTING_UNKNOWN,
                    "the reply is cut off, or does not describe it");
     } else {
-        /* An endpoint that is in doubt must not make it "replaced" either. */
-        if (!lookup->batch->doubt && fields_get(question->fields, "account"))
-            question->created = read_time(arena, json_object_get(object, how->created));
+        if (aws_can_tell_successor(lookup->batch, question)) {
+            const char *unique = member(call, how->unique);
+
+            question->created = instant_parse(member(call, how->created));
+            question->unique = unique && *unique ? unique : NULL;
+        }
         aws_answer(lookup->batch, question, SIGHTING_PRESENT,
-                   text_or(document_text(object, how->status), "found"));
+                   text_or(member(call, how->status), "found"));
     }
 }
 
@@ -55,22 +85,27 @@ void aws_ask_lookup(struct aws_batch *batch)
 
     EACH (question, batch->questions) {
         const char *id = fields_get((*question)->fields, "id");
+        const char *name = how->by_locator ? (*question)->fields->locator : id;
 
-        if (!text_is_word(id, how->id_characters)) {
+        if (!name || !text_is_word(id, how->id_characters) || (how->path && *id == '.')) {
             aws_answer(batch, *question, SIGHTING_UNKNOWN,
                        "not asked, since the name is malformed");
             continue;
         }
 
         struct lookup *lookup = ARENA_NEW(arena, struct lookup);
-        lookup->batch = batch;
-        lookup->question = *question;
+        *lookup = (struct lookup){.batch = batch, .question = *question, .name = name};
         lookup->call = (struct aws_call){.scope = batch->scope,
                                          .service = batch->kind->service,
                                          .action = batch->kind->action,
-                                         .path = arena_printf(arena, "%s%s", how->path, id),
+                                         .query = how->query,
                                          .done = on_reply,
                                          .context = lookup};
+        if (how->path)
+            lookup->call.path =
+                arena_printf(arena, "%s%s%s", how->path, name, text_or(how->suffix, ""));
+        else
+            lookup->call.form = aws_parameter(arena, how->parameter, name);
         aws_call_submit(&lookup->call, 0);
     }
 }

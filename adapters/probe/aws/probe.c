@@ -3,29 +3,10 @@
 
 #include "base/text.h"
 
-static const struct aws_service ec2 = {"EC2", "ec2", "EC2", "2016-11-15"};
-static const struct aws_service eks = {"EKS", "eks", "EKS", NULL};
-
-static const struct aws_kind kinds[] = {
-    {"aws-instance", &ec2, "DescribeInstances", aws_ask_listing,
-     .listing = {.id_prefix = "i-",
-                 .filter = "instance-id",
-                 /* An account can hide the instances that a service manages from listings. */
-                 .extra = "&IncludeManagedResources=true",
-                 .set = "reservationSet",
-                 .nested_set = "instancesSet",
-                 .id = "instanceId",
-                 .status = "instanceState/name",
-                 .terminal = "terminated"}},
-    {"aws-eks-cluster", &eks, "DescribeCluster", aws_ask_lookup,
-     .lookup = {.id_characters = "-_",
-                .path = "/clusters/",
-                .not_found = "ResourceNotFoundException",
-                .object = "cluster",
-                .id = "name",
-                .status = "status",
-                .created = "createdAt"}},
-};
+bool aws_can_tell_successor(const struct aws_batch *batch, const struct question *question)
+{
+    return !batch->doubt && fields_get(question->fields, "account");
+}
 
 void aws_answer(const struct aws_batch *batch, struct question *question, enum sighting sighting,
                 const char *what)
@@ -52,19 +33,14 @@ void aws_answer(const struct aws_batch *batch, struct question *question, enum s
                  override, what);
 }
 
-static const struct aws_kind *kind_of(const struct question *question)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_is(kinds[i].name, question->kind->name))
-            return &kinds[i];
-    return NULL;
-}
-
 /* The scope comes from the state alone: another region answers exactly like a deletion. */
 static const char *find_scope(struct probe_context *context, const struct question *question,
-                              struct aws_scope *scope)
+                              const struct aws_service *service, struct aws_scope *scope)
 {
-    scope->region = fields_get(question->fields, "region");
+    const char *partition = text_or(fields_get(question->fields, "partition"), "aws");
+
+    scope->region =
+        text_or(aws_global_region(service, partition), fields_get(question->fields, "region"));
     if (!scope->region || !fields_get(question->fields, "id"))
         return "the state records no ARN or region for it; name it by its ARN in --link, or use "
                "--assume-gone";
@@ -84,9 +60,10 @@ static void ask(struct probe_context *context, const question_list *questions)
     struct map by_scope = {0};
 
     EACH (question, *questions) {
-        struct aws_batch fresh = {.kind = kind_of(*question)};
-        const char *problem = fresh.kind ? find_scope(context, *question, &fresh.scope)
-                                         : "the AWS probe does not know this kind";
+        struct aws_batch fresh = {.kind = aws_kind_named((*question)->kind->name)};
+        const char *problem =
+            fresh.kind ? find_scope(context, *question, fresh.kind->service, &fresh.scope)
+                       : "the AWS probe does not know this kind";
 
         if (!problem) {
             fresh.doubt = aws_endpoint_doubt(&fresh.scope, fresh.kind->service);

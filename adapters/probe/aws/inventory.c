@@ -1,0 +1,146 @@
+/*
+ * Asking by listing all that a region has of a kind. Naming several would fail the whole call for
+ * one that is unknown, and a database must be found by its resource id and by its name alike: with
+ * the first it has been renamed, and with only the second it has been replaced.
+ */
+#include "adapters/probe/aws/kinds.h"
+
+#include "base/text.h"
+
+#define MAX_PAGES 200
+
+struct inventory {
+    struct aws_batch *batch;
+    question_list asked;
+    struct map items; /* by lower-case ARN, and by unique id */
+    int pages;
+    bool second_look;
+    struct aws_call call;
+};
+
+static struct arena *arena_of(const struct inventory *inventory)
+{
+    return inventory->batch->scope.session->context->arena;
+}
+
+static void request_page(struct inventory *inventory, const char *marker, int64_t delay)
+{
+    struct arena *arena = arena_of(inventory);
+
+    inventory->call.form = arena_printf(arena, "%s%s", inventory->batch->kind->inventory.page_size,
+                                        marker ? aws_parameter(arena, "Marker", marker) : "");
+    aws_call_submit(&inventory->call, delay);
+}
+
+/* False if an item has no id: it might be the very one that seems to be missing. */
+static bool note_items(struct inventory *inventory, const struct xml *set)
+{
+    const struct aws_inventory *how = &inventory->batch->kind->inventory;
+    struct arena *arena = arena_of(inventory);
+
+    if (!set || *set->text)
+        return false;
+    for (struct xml *item = set->children; item; item = item->next) {
+        const char *locator = xml_text(item, how->locator);
+        const char *unique = how->unique ? xml_text(item, how->unique) : locator;
+
+        if (!locator || !unique || !*locator || !*unique)
+            return false;
+        *map_place(arena, &inventory->items, text_lower(arena, locator)) = item;
+        *map_place(arena, &inventory->items, unique) = item;
+    }
+    return true;
+}
+
+/* Returns whether it answered. Only a whole listing shows that a namesake is all there is. */
+static bool answer_if_listed(const struct inventory *inventory, struct question *question,
+                             bool whole)
+{
+    const struct aws_inventory *how = &inventory->batch->kind->inventory;
+    struct arena *arena = arena_of(inventory);
+    const char *unique = fields_get(question->fields, "unique");
+    const struct xml *itself = unique ? map_get(&inventory->items, unique) : NULL;
+    const struct xml *named =
+        map_get(&inventory->items, text_lower(arena, question->fields->locator));
+    const struct xml *item = itself ? itself : whole || !unique ? named : NULL;
+
+    if (!item)
+        return false;
+
+    const char *status = text_or(how->status ? xml_text(item, how->status) : NULL, "listed");
+    if (item != named)
+        status = arena_printf(arena, "%s, renamed to %s", status, xml_text(item, how->locator));
+    if (how->unique && aws_can_tell_successor(inventory->batch, question))
+        question->unique = xml_text(item, how->unique);
+    aws_answer(inventory->batch, question, SIGHTING_PRESENT, status);
+    return true;
+}
+
+static void conclude(struct inventory *inventory, const char *failure)
+{
+    struct aws_batch *batch = inventory->batch;
+    question_list missing = {0};
+
+    EACH (question, inventory->asked) {
+        if (answer_if_listed(inventory, *question, !failure))
+            continue;
+        if (failure)
+            aws_answer(batch, *question, SIGHTING_UNKNOWN, failure);
+        else if (batch->kind->inventory.unique && !fields_get((*question)->fields, "unique"))
+            aws_answer(batch, *question, SIGHTING_UNKNOWN,
+                       "not listed; but the state records no resource id for it, so it may have "
+                       "been renamed");
+        else if (inventory->second_look)
+            aws_answer(batch, *question, SIGHTING_ABSENT, "not listed, twice");
+        else
+            LIST_PUSH(arena_of(inventory), missing, *question);
+    }
+    if (missing.count) {
+        inventory->asked = missing;
+        inventory->second_look = true;
+        inventory->pages = 0;
+        request_page(inventory, NULL, PROBE_SECOND_LOOK);
+    }
+}
+
+static void on_page(struct aws_call *call)
+{
+    struct inventory *inventory = call->context;
+    const struct aws_inventory *how = &inventory->batch->kind->inventory;
+    struct arena *arena = arena_of(inventory);
+    const struct xml *result = xml_find(call->xml, arena_printf(arena, "%sResult", call->action));
+    const char *failure = call->failure, *marker = xml_text(result, how->marker);
+
+    if (!failure && !note_items(inventory, xml_find(result, how->set)))
+        failure = "the reply is cut off, or is not the listing that was asked for";
+    if (!failure && marker && *marker) {
+        if (++inventory->pages < MAX_PAGES) {
+            request_page(inventory, marker, 0);
+            return;
+        }
+        failure = "it never ends";
+    }
+    if (failure && inventory->pages)
+        failure = arena_printf(arena, "the listing is unfinished: %s", failure);
+    conclude(inventory, failure);
+}
+
+void aws_ask_inventory(struct aws_batch *batch)
+{
+    struct arena *arena = batch->scope.session->context->arena;
+    struct inventory *inventory = ARENA_NEW(arena, struct inventory);
+
+    inventory->batch = batch;
+    inventory->call = (struct aws_call){.scope = batch->scope,
+                                        .service = batch->kind->service,
+                                        .action = batch->kind->action,
+                                        .done = on_page,
+                                        .context = inventory};
+    EACH (question, batch->questions)
+        if ((*question)->fields->locator)
+            LIST_PUSH(arena, inventory->asked, *question);
+        else
+            aws_answer(batch, *question, SIGHTING_UNKNOWN, "not asked, since it has no ARN");
+    if (inventory->asked.count)
+        request_page(inventory, NULL, 0);
+}

@@ -1,0 +1,222 @@
+/* The Google Cloud probe: Compute Engine instances, GKE clusters and Cloud SQL instances. */
+#include "adapters/probe/rest.h"
+
+#include "base/instant.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+#include <string.h>
+
+struct gcp_kind {
+    const char *name, *title;
+    const char *service, *version;
+    const char *places; /* the segment before its zone or location; NULL if it has none */
+    const char *collection;
+    const char *status, *created, *unique; /* members of the reply */
+    const char *listed_in; /* the member of the listing that must lack it too; or NULL */
+    bool (*says_missing)(const struct rest_lookup *lookup);
+};
+
+struct gcp_session {
+    const char *token, *problem;
+};
+
+static bool is_not_found(const struct rest_call *call)
+{
+    return call->status == 404 &&
+           (text_is(call->code, "notFound") || text_is(call->code, "NOT_FOUND"));
+}
+
+/* A project that is missing or invisible gives the same code, but is named alone. */
+static bool instance_is_missing(const struct rest_lookup *lookup)
+{
+    const struct rest_call *call = &lookup->call;
+
+    return is_not_found(call) && call->message &&
+           text_has_token(call->message, strstr(call->path, "projects/"));
+}
+
+/* The message has "zones" or "locations", whichever was asked for. */
+static bool cluster_is_missing(const struct rest_lookup *lookup)
+{
+    const struct rest_call *call = &lookup->call;
+
+    return is_not_found(call) && call->message &&
+           text_has_token(call->message, arena_printf(call->api->context->arena, "clusters%s",
+                                                      strrchr(call->path, '/')));
+}
+
+/* Cloud SQL may refuse to speak of a deleted instance. The listing tells that from a denial. */
+static bool database_is_missing(const struct rest_lookup *lookup)
+{
+    const struct rest_call *call = &lookup->call;
+
+    return (call->status == 404 && text_is(call->code, "instanceDoesNotExist")) ||
+           (call->status == 403 && text_is(call->code, "notAuthorized"));
+}
+
+static const struct gcp_kind kinds[] = {
+    {"gcp-instance", "Compute Engine", "compute", "/compute/v1", "zones", "instances", "status",
+     "creationTimestamp", "id", NULL, instance_is_missing},
+    {"gcp-gke-cluster", "GKE", "container", "/v1", "locations", "clusters", "status", "createTime",
+     NULL, "clusters", cluster_is_missing},
+    {"gcp-sql-instance", "Cloud SQL", "sqladmin", "/v1", NULL, "instances", "state", "createTime",
+     NULL, "items", database_is_missing},
+};
+
+/* Terraform and Pulumi use the application default credentials, so those come before gcloud's. */
+static const struct gcp_session *sign_in(struct probe_context *context)
+{
+    static const char *const commands[][5] = {
+        {"gcloud", "auth", "application-default", "print-access-token"},
+        {"gcloud", "auth", "print-access-token"},
+    };
+    struct gcp_session *session = probe_session(context, "gcp", sizeof *session);
+    struct error err;
+
+    if (session->token || session->problem)
+        return session;
+    session->token = text_or(text_from_environment("GOOGLE_OAUTH_ACCESS_TOKEN"),
+                             text_from_environment("CLOUDSDK_AUTH_ACCESS_TOKEN"));
+    for (size_t i = 0; i < COUNT_OF(commands) && !session->token; i++)
+        if (rest_token_from(context, commands[i], &session->token, &err) < 0)
+            session->problem = arena_printf(
+                context->arena,
+                "no Google Cloud credentials: GOOGLE_OAUTH_ACCESS_TOKEN is not set, and %s",
+                err.text);
+    return session;
+}
+
+/* NULL unless the state gives the whole scope, in words that are safe in a path. */
+static const char *collection_path(struct arena *arena, const struct gcp_kind *kind,
+                                   const struct fields *fields)
+{
+    const char *project = fields_get(fields, "project"), *place = fields_get(fields, "location");
+
+    if (!text_is_word(project, "-.:") || *project == '.' ||
+        !text_is_word(fields_get(fields, "id"), "-") || (kind->places && !text_is_word(place, "-")))
+        return NULL;
+    if (!kind->places)
+        return arena_printf(arena, "%s/projects/%s/%s", kind->version, project, kind->collection);
+    return arena_printf(arena, "%s/projects/%s/%s/%s/%s", kind->version, project, kind->places,
+                        place, kind->collection);
+}
+
+static const char *next_page(const struct rest_call *page, const char *first_path,
+                             struct rest_listing *listing)
+{
+    const char *token = document_text(page->json, "nextPageToken");
+    struct buf path = {0};
+
+    if (json_array_size(json_object_get(page->json, "missingZones")) ||
+        json_array_size(json_object_get(page->json, "warnings")))
+        listing->failure = "some zones or regions did not answer";
+    if (!token || !*token)
+        return NULL;
+    buf_printf(&path, "%s?pageToken=", first_path);
+    quote_url(&path, token);
+    return buf_finish(&path, page->api->context->arena).data;
+}
+
+static const char *doubt_absence(const struct rest_lookup *lookup)
+{
+    const struct gcp_kind *kind = lookup->kind;
+    const struct fields *fields = lookup->question->fields;
+    struct arena *arena = lookup->call.api->context->arena;
+
+    if (!kind->listed_in)
+        return NULL;
+
+    const struct rest_listing *listing = rest_list(
+        lookup->call.api, collection_path(arena, kind, fields), kind->listed_in, next_page);
+    if (listing->failure)
+        return arena_printf(arena, "the project's %s could not be listed: %s", kind->collection,
+                            listing->failure);
+    EACH (item, listing->items)
+        if (text_is(document_text(*item, "name"), fields_get(fields, "id")))
+            return "the project's listing has it";
+    return NULL;
+}
+
+static void conclude(const struct rest_lookup *lookup)
+{
+    const struct gcp_kind *kind = lookup->kind;
+    struct question *question = lookup->question;
+    struct arena *arena = lookup->call.api->context->arena;
+    const json_t *object = lookup->call.json;
+    const char *unique = kind->unique ? document_text(object, kind->unique) : NULL;
+    const char *scope = arena_printf(arena, "project %s", fields_get(question->fields, "project"));
+
+    if (kind->places)
+        scope = arena_printf(arena, "%s, in %s", scope, fields_get(question->fields, "location"));
+    if (rest_is_missing(lookup)) {
+        const char *doubt = doubt_absence(lookup);
+
+        if (kind->listed_in && !doubt)
+            scope = arena_printf(arena, "%s (whose listing lacks it)", scope);
+        rest_answer_missing(lookup, scope, doubt);
+    } else if (lookup->call.failure) {
+        rest_answer(lookup, scope, SIGHTING_UNKNOWN, lookup->call.failure);
+    } else if (!text_is(document_text(object, "name"), fields_get(question->fields, "id")) &&
+               !text_is(unique, fields_get(question->fields, "unique"))) {
+        rest_answer(lookup, scope, SIGHTING_UNKNOWN, REST_NOT_DESCRIBED);
+    } else {
+        question->unique = unique;
+        question->created = instant_parse(document_text(object, kind->created));
+        /* No status is terminal: an instance that is TERMINATED has only been stopped. */
+        rest_answer(lookup, scope, SIGHTING_PRESENT,
+                    text_or(document_text(object, kind->status), "found"));
+    }
+}
+
+static struct rest_lookup *prepare(struct probe_context *context, const struct gcp_kind *kind,
+                                   struct question *question, const char *collection)
+{
+    struct arena *arena = context->arena;
+    const json_t *endpoints = json_object_get(json_object_get(context->config, "gcp"), "endpoints");
+    const char *unique = fields_get(question->fields, "unique");
+    struct rest_lookup *lookup = ARENA_NEW(arena, struct rest_lookup);
+    struct rest_api *api = ARENA_NEW(arena, struct rest_api);
+
+    *api = (struct rest_api){context, kind->title,
+                             arena_printf(arena, "https://%s.googleapis.com", kind->service),
+                             document_text(endpoints, kind->service), sign_in(context)->token};
+    *lookup = (struct rest_lookup){
+        .call.api = api,
+        .question = question,
+        .second_path = arena_printf(arena, "%s/%s", collection, fields_get(question->fields, "id")),
+        .says_missing = kind->says_missing,
+        .kind = kind};
+    /* An instance can be renamed, so it is asked for by its number first. */
+    lookup->call.path = kind->unique && text_is_word(unique, "")
+                            ? arena_printf(arena, "%s/%s", collection, unique)
+                            : lookup->second_path;
+    return lookup;
+}
+
+static void ask(struct probe_context *context, const question_list *questions)
+{
+    LIST(struct rest_lookup *) lookups = {0};
+
+    EACH (question, *questions)
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            if (!text_is(kinds[i].name, (*question)->kind->name))
+                continue;
+
+            const char *path = collection_path(context->arena, &kinds[i], (*question)->fields);
+            if (!path)
+                probe_answer(context, *question, SIGHTING_UNKNOWN,
+                             "the state records no well-formed project, location and name for it");
+            else if (!sign_in(context)->token)
+                probe_answer(context, *question, SIGHTING_UNKNOWN, "%s", sign_in(context)->problem);
+            else
+                LIST_PUSH(context->arena, lookups, prepare(context, &kinds[i], *question, path));
+        }
+    EACH (lookup, lookups)
+        rest_look(*lookup);
+    http_run(probe_http(context));
+    EACH (lookup, lookups)
+        conclude(*lookup);
+}
+
+const struct probe gcp_probe = {"gcp", ask};

@@ -106,19 +106,6 @@ static void add_fault(struct graph *graph, const char *format, ...)
     LIST_PUSH(graph->arena, graph->faults, fault);
 }
 
-static const char *word(struct loader *loader, struct span string)
-{
-    struct arena *arena = loader->graph->arena;
-    const char *text = map_get_sized(&loader->words, string.start, span_size(string));
-
-    if (!text) {
-        text = span_text(arena, string);
-        *map_place(arena, &loader->words, arena_strndup(arena, string.start, span_size(string))) =
-            (void *)text;
-    }
-    return text;
-}
-
 /* What follows "urn:pulumi:stack::project::type::", or NULL. A name may itself hold "::". */
 static const char *urn_name(const char *urn)
 {
@@ -182,7 +169,8 @@ static int load_edges(struct loader *loader, struct node *node, const struct spa
     if (!span_is_nothing(by_input) && !span_is_object(by_input))
         return error_set(err, "\"propertyDependencies\" is not an object");
     SPAN_EACH (input, by_input) {
-        struct edge edge = {.kind = EDGE_INPUT, .input = word(loader, input.key)};
+        struct edge edge = {.kind = EDGE_INPUT,
+                            .input = span_intern(graph->arena, &loader->words, input.key)};
 
         if (add_edges(graph, node, input.value, edge, "propertyDependencies", err) < 0)
             return -1;
@@ -269,7 +257,7 @@ static int load_resource(struct loader *loader, struct span entry, struct error 
 
     const char *urn = graph_group(graph, member[URN])->name;
     struct node *node = graph_add_node(graph, urn, urn);
-    node->type = word(loader, member[TYPE]);
+    node->type = span_intern(graph->arena, &loader->words, member[TYPE]);
     node->id = span_equals(member[ID], "") ? NULL : span_text(arena, member[ID]);
     node->entry = entry;
     node->values = member[OUTPUTS];
@@ -296,13 +284,14 @@ static int load_resource(struct loader *loader, struct span entry, struct error 
 static void shorten_names(struct graph *graph)
 {
     struct map owners = {0}, shared = {0};
+    struct arena scratch = {0};
 
     EACH (node, graph->nodes) {
         const char *name = text_or(urn_name((*node)->address), "");
-        void **owner = map_place(graph->arena, &owners, name);
+        void **owner = map_place(&scratch, &owners, name);
 
         if (*owner && *owner != (*node)->group)
-            *map_place(graph->arena, &shared, name) = *node;
+            *map_place(&scratch, &shared, name) = *node;
         *owner = (*node)->group;
     }
     EACH (node, graph->nodes) {
@@ -314,6 +303,7 @@ static void shorten_names(struct graph *graph)
         if ((*node)->defines)
             (*node)->defines->brief = (*node)->brief;
     }
+    arena_release(&scratch);
 }
 
 static void load_pending(struct loader *loader, struct span operations)

@@ -45,7 +45,8 @@ static const char *const instance_keys[] = {
 
 struct loader {
     struct graph *graph;
-    struct map modules, providers, labels;
+    struct map modules, providers, labels, types;
+    struct buf scratch;
 };
 
 struct resource {
@@ -111,6 +112,24 @@ static int add_edges(struct graph *graph, struct node *node, struct span depende
     return 0;
 }
 
+static void check_unique(struct loader *loader, struct node *node)
+{
+    struct graph *graph = loader->graph;
+    const node_list *siblings = &node->group->members;
+
+    /* Most resources have one instance, and need no entry in the map. */
+    if (siblings->count == 1)
+        return;
+    if (siblings->count == 2)
+        *map_place(graph->arena, &loader->labels, siblings->items[0]->label) = node;
+
+    void **seen = map_place(graph->arena, &loader->labels, node->label);
+    if (*seen)
+        LIST_PUSH(graph->arena, graph->faults,
+                  arena_printf(graph->arena, "%s occurs twice", node->label));
+    *seen = node;
+}
+
 static int load_instance(struct loader *loader, const struct resource *resource, struct span entry,
                          struct error *err)
 {
@@ -144,11 +163,21 @@ static int load_instance(struct loader *loader, const struct resource *resource,
     if (!graph->clear_secrets)
         graph->clear_secrets = holds_sensitive(node->values, member[SENSITIVE]);
 
-    void **seen = map_place(arena, &loader->labels, node->label);
-    if (*seen)
-        LIST_PUSH(arena, graph->faults, arena_printf(arena, "%s occurs twice", node->label));
-    *seen = node;
+    check_unique(loader, node);
     return add_edges(graph, node, member[DEPENDENCIES], err);
+}
+
+static const char *local_address(struct loader *loader, bool data, struct span type,
+                                 struct span name)
+{
+    struct buf *address = &loader->scratch;
+
+    buf_clear(address);
+    buf_puts(address, data ? "data." : "");
+    span_decode(type, address);
+    buf_putc(address, '.');
+    span_decode(name, address);
+    return arena_strndup(loader->graph->arena, address->data, address->size);
 }
 
 static int load_resource(struct loader *loader, struct span entry, struct error *err)
@@ -163,15 +192,14 @@ static int load_resource(struct loader *loader, struct span entry, struct error 
     if (!span_is_nothing(member[RES_INSTANCES]) && !span_is_array(member[RES_INSTANCES]))
         return error_set(err, "\"instances\" is not a list");
 
-    struct resource resource = {.type = span_text(arena, member[RES_TYPE]),
+    struct resource resource = {.type = span_intern(arena, &loader->types, member[RES_TYPE]),
                                 .provider = member[RES_PROVIDER],
                                 .data = span_equals(member[RES_MODE], "data")};
     const char *module = span_text(arena, member[RES_MODULE]);
     if (!resource.data && !span_equals(member[RES_MODE], "managed"))
         return error_set(err, "its mode is neither \"managed\" nor \"data\"");
     resource.address = resource.group =
-        arena_printf(arena, "%s%s.%s", resource.data ? "data." : "", resource.type,
-                     span_text(arena, member[RES_NAME]));
+        local_address(loader, resource.data, member[RES_TYPE], member[RES_NAME]);
     if (module && *module) {
         if (!(resource.module = terraform_module(arena, &loader->modules, module)))
             return error_set(err, "%s is not a module address", module);
@@ -182,6 +210,20 @@ static int load_resource(struct loader *loader, struct span entry, struct error 
         if (load_instance(loader, &resource, instance.value, err) < 0)
             return error_wrap(err, "%s", resource.address);
     return 0;
+}
+
+static int load_resources(struct graph *graph, struct span resources, struct error *err)
+{
+    struct loader loader = {.graph = graph};
+    size_t position = 0;
+    int result = 0;
+
+    for (struct span_item item = span_items(resources); result == 0 && span_next(&item); position++)
+        result = load_resource(&loader, item.value, err);
+    buf_release(&loader.scratch);
+    return result < 0 ? error_wrap(err, "resource %zu is damaged; restore the state from a backup",
+                                   position)
+                      : 0;
 }
 
 static bool is_backend_pointer(struct span root)
@@ -220,9 +262,7 @@ static int check_version(struct span root, struct span member, struct error *err
 
 static int load(struct graph *graph, struct error *err)
 {
-    struct loader loader = {.graph = graph};
     struct span member[TOP_COUNT];
-    size_t position = 0;
     uint64_t serial;
 
     if (span_pick(graph->root, top_keys, TOP_COUNT, member, err) < 0 ||
@@ -237,13 +277,7 @@ static int load(struct graph *graph, struct error *err)
         graph->identity = span_text(graph->arena, member[TOP_LINEAGE]);
     SPAN_EACH (output, member[TOP_OUTPUTS])
         graph->clear_secrets |= span_is_true(span_get(output.value, "sensitive"));
-    SPAN_EACH (resource, member[TOP_RESOURCES]) {
-        position++;
-        if (load_resource(&loader, resource.value, err) < 0)
-            return error_wrap(err, "resource %zu is damaged; restore the state from a backup",
-                              position);
-    }
-    return 0;
+    return load_resources(graph, member[TOP_RESOURCES], err);
 }
 
 struct cutter {

@@ -28,13 +28,14 @@ int file_store_holds(struct store *store, struct bytes expected, bool *same, str
     return result;
 }
 
-static int write_file(struct store *store, struct bytes old, struct bytes new, struct error *err)
+static int write_file(struct store *store, struct bytes old, const struct rope *new,
+                      struct error *err)
 {
     (void)old;
     /* A rename would get round a file's being read-only, which someone meant it to be. */
     if (access(store->path, W_OK) < 0 && errno != ENOENT)
         return error_errno(err, "cannot write %s", store->path);
-    return file_replace(store->path, new, 0600, err);
+    return file_replace_with(store->path, new, 0600, err);
 }
 
 static int read_stdin(struct store *store, struct bytes *stored, struct error *err)

@@ -99,10 +99,10 @@ static int check_idle(struct store *store, struct error *err)
                                      document_text(latest, "startTime")));
 }
 
-static int import(struct store *store, struct bytes old, struct bytes new, struct error *err)
+static int import(struct store *store, struct bytes old, const struct rope *new, struct error *err)
 {
     const char *arguments[] = {"stack", "import", "--stack", store->tool->stack, NULL};
-    struct process process = {.input = new};
+    struct process process = {.input = rope_join(store->arena, new)};
 
     (void)old;
     return native_run(store->tool, store->arena, arguments, &process, err);

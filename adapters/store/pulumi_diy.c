@@ -163,7 +163,7 @@ static int holds(struct store *store, struct bytes expected, bool *same, struct 
 }
 
 /* Pulumi does not check the digest when it reads, so a failure here harms nothing. */
-static void update_attributes(struct store *store, struct bytes content)
+static void update_attributes(struct store *store, const struct rope *content)
 {
     struct arena *arena = store->arena;
     const char *path = arena_printf(arena, "%s.attrs", store->path);
@@ -176,11 +176,13 @@ static void update_attributes(struct store *store, struct bytes content)
         span_parse(arena, text, &root, &ignored) < 0 || !span_get(root, "md5").start)
         return;
     splice_replace(arena, &splice, span_get(root, "md5"),
-                   arena_printf(arena, "\"%s\"", crypto_base64(arena, crypto_md5(arena, content))));
+                   arena_printf(arena, "\"%s\"",
+                                crypto_base64(arena, crypto_md5(arena, content->pieces.items,
+                                                                content->pieces.count))));
     file_replace(path, splice_apply(arena, &splice, text), 0644, &ignored);
 }
 
-static int write_checkpoint(struct store *store, struct bytes old, struct bytes new,
+static int write_checkpoint(struct store *store, struct bytes old, const struct rope *new,
                             struct error *err)
 {
     if (file_store.write(store, old, new, err) < 0)

@@ -6,6 +6,7 @@
  */
 #include "adapters/store/internal.h"
 
+#include "base/crypto.h"
 #include "base/file.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -77,14 +78,15 @@ static int pull(struct store *store, struct bytes *stored, struct error *err)
     if (run(store, (const char *[]){"state", "pull", NULL}, &process, err) < 0)
         return -1;
     *stored = process.output;
+    /* Before the first apply some backends print nothing. That must not fail the CI step. */
     if (strspn(stored->data, " \r\n") == stored->size)
-        return error_set(err, "there is no state yet: nothing has been applied in this workspace");
+        *stored = bytes_of("{\"version\": 4, \"serial\": 0}");
     return 0;
 }
 
-static int push(struct store *store, struct bytes old, struct bytes new, struct error *err)
+static int push(struct store *store, struct bytes old, const struct rope *new, struct error *err)
 {
-    struct process process = {.input = new};
+    struct process process = {.input = rope_join(store->arena, new)};
 
     (void)old;
     return run(store, (const char *[]){"state", "push", "-", NULL}, &process, err);

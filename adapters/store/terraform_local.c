@@ -9,6 +9,7 @@
 #include "base/document.h"
 #include "base/file.h"
 #include "base/instant.h"
+#include "base/platform.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -43,9 +44,8 @@ static int report_holder(struct store *store, struct error *err)
 
 static int check_idle(struct store *store, struct error *err)
 {
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     int fd = open(store->path, O_RDONLY | O_CLOEXEC);
-    bool held = fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+    bool held = fd >= 0 && platform_file_is_locked(fd);
 
     if (fd >= 0)
         close(fd);
@@ -84,14 +84,11 @@ static void unlock(struct store *store)
 
 static int lock(struct store *store, struct error *err)
 {
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     int result;
 
-    /* An open file description's lock excludes Terraform's, and survives other opens of the file.
-     */
     if ((store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
         return error_errno(err, "cannot open %s for writing", store->path);
-    if (fcntl(store->lock_fd, F_OFD_SETLK, &whole) == 0)
+    if (platform_lock_file(store->lock_fd) == 0)
         result = write_info(store, err);
     else if (errno == EAGAIN || errno == EACCES)
         result = report_holder(store, err);
@@ -111,14 +108,15 @@ static int holds(struct store *store, struct bytes expected, bool *same, struct 
     return 0;
 }
 
-static int write_in_place(struct store *store, struct bytes old, struct bytes new,
+static int write_in_place(struct store *store, struct bytes old, const struct rope *new,
                           struct error *err)
 {
+    struct rope original = rope_of(store->arena, old);
     struct error ignored; /* the caller looks at what the file holds now */
 
     if (file_overwrite(store->lock_fd, store->path, new, err) == 0)
         return 0;
-    file_overwrite(store->lock_fd, store->path, old, &ignored);
+    file_overwrite(store->lock_fd, store->path, &original, &ignored);
     return -1;
 }
 

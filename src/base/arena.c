@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/platform.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,10 +9,11 @@
 
 /* Under AddressSanitizer each allocation has a block of its own, so that overruns are seen. */
 #ifdef __SANITIZE_ADDRESS__
-#define BLOCK_SIZE ((size_t)0)
+#define LARGEST_BLOCK ((size_t)0)
 #else
-#define BLOCK_SIZE ((size_t)64 * 1024)
+#define LARGEST_BLOCK ((size_t)8 << 20)
 #endif
+#define SMALLEST_BLOCK ((size_t)4096)
 #define ALIGNMENT ((size_t)8)
 
 struct arena_block {
@@ -53,12 +56,17 @@ void *memory_resize(void *memory, size_t count, size_t size)
     memory = realloc(memory, total ? total : 1);
     if (!memory)
         memory_exhausted();
+    platform_expect_to_fill(memory, total);
     return memory;
 }
 
 static struct arena_block *add_block(struct arena *arena, size_t needed)
 {
-    size_t size = needed > BLOCK_SIZE / 4 ? needed : BLOCK_SIZE;
+    /* Blocks grow with the arena, so that a small one stays small. */
+    size_t usual = SMALLEST_BLOCK + arena->total / 4 < LARGEST_BLOCK
+                       ? SMALLEST_BLOCK + arena->total / 4
+                       : LARGEST_BLOCK;
+    size_t size = needed > usual / 16 ? needed : usual;
     struct arena_block *block = calloc(1, sizeof *block + size);
     struct arena_block **place = &arena->blocks;
 
@@ -67,6 +75,8 @@ static struct arena_block *add_block(struct arena *arena, size_t needed)
     /* A block made to measure goes second, so that the first keeps its spare room. */
     if (size == needed && *place)
         place = &(*place)->next;
+    platform_expect_to_fill(block, size);
+    arena->total += size;
     block->size = size;
     block->next = *place;
     *place = block;
@@ -137,6 +147,19 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *object)
     arena->chores = chore;
 }
 
+void arena_give_back(struct arena *arena, void *memory, size_t size)
+{
+    for (struct arena_block **place = &arena->blocks; *place; place = &(*place)->next) {
+        struct arena_block *block = *place;
+
+        if (block->data == memory && block->size == size) {
+            *place = block->next;
+            free(block);
+            return;
+        }
+    }
+}
+
 void arena_release(struct arena *arena)
 {
     for (struct arena_chore *chore = arena->chores; chore; chore = chore->next)
@@ -148,7 +171,7 @@ void arena_release(struct arena *arena)
         explicit_bzero(block->data, block->used);
         free(block);
     }
-    arena->chores = NULL;
+    *arena = (struct arena){0};
 }
 
 void *list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size)

@@ -16,6 +16,7 @@
 struct arena {
     struct arena_block *blocks;
     struct arena_chore *chores;
+    size_t total;
 };
 
 /* Bytes with a length. Those that this program makes have a NUL after the last one. */
@@ -37,6 +38,9 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list values) PRI
 
 /* Calls release(object) when the arena is released, the latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);
+
+/* Frees an array early if it has a block to itself, as large ones do. It is not wiped. */
+void arena_give_back(struct arena *arena, void *memory, size_t size);
 
 /* Wipes its blocks too, since decrypted values pass through them. */
 void arena_release(struct arena *arena);

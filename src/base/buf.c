@@ -97,3 +97,28 @@ void buf_release(struct buf *buf)
     free(buf->data);
     *buf = (struct buf){0};
 }
+
+void rope_add(struct arena *arena, struct rope *rope, struct bytes piece)
+{
+    if (piece.size)
+        LIST_PUSH(arena, rope->pieces, piece);
+    rope->size += piece.size;
+}
+
+struct rope rope_of(struct arena *arena, struct bytes text)
+{
+    struct rope rope = {0};
+
+    rope_add(arena, &rope, text);
+    return rope;
+}
+
+struct bytes rope_join(struct arena *arena, const struct rope *rope)
+{
+    struct buf whole = {0};
+
+    buf_reserve(&whole, rope->size);
+    EACH (piece, rope->pieces)
+        buf_add(&whole, piece->data, piece->size);
+    return buf_finish(&whole, arena);
+}

@@ -26,4 +26,14 @@ const char *buf_text(const struct buf *buf);
 struct bytes buf_finish(struct buf *buf, struct arena *arena);
 void buf_release(struct buf *buf);
 
+/* Text as pieces that lie elsewhere, so that an edit of a large state need not copy it. */
+struct rope {
+    LIST(struct bytes) pieces;
+    size_t size;
+};
+
+void rope_add(struct arena *arena, struct rope *rope, struct bytes piece);
+struct rope rope_of(struct arena *arena, struct bytes text);
+struct bytes rope_join(struct arena *arena, const struct rope *rope);
+
 #endif

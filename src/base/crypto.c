@@ -87,10 +87,10 @@ const char *crypto_sha256(struct arena *arena, const struct bytes *parts, size_t
     return crypto_hex(arena, sum);
 }
 
-struct bytes crypto_md5(struct arena *arena, struct bytes data)
+struct bytes crypto_md5(struct arena *arena, const struct bytes *parts, size_t count)
 {
     /* Empty where policy forbids MD5. Nothing depends on it for security. */
-    return digest(arena, EVP_md5(), &data, 1);
+    return digest(arena, EVP_md5(), parts, count);
 }
 
 struct bytes crypto_sha256_raw(struct arena *arena, struct bytes data)

@@ -23,7 +23,7 @@ bool crypto_unbase64(struct arena *arena, const char *text, struct bytes *data);
 
 /* The digest of all the parts, one after another, in hexadecimal. */
 const char *crypto_sha256(struct arena *arena, const struct bytes *parts, size_t count);
-struct bytes crypto_md5(struct arena *arena, struct bytes data);
+struct bytes crypto_md5(struct arena *arena, const struct bytes *parts, size_t count);
 struct bytes crypto_sha256_raw(struct arena *arena, struct bytes data);
 struct bytes crypto_hmac_sha1(struct arena *arena, struct bytes key, const char *message);
 struct bytes crypto_hmac_sha256(struct arena *arena, struct bytes key, const char *message);

@@ -78,9 +78,10 @@ static bool unzstd(struct bytes stored, struct sink *sink)
 }
 
 /* Twice over, so that a small file cannot make statefix take a gigabyte before it is refused. */
-static int unpack(struct arena *arena, struct bytes stored, bool is_gzip, struct bytes *text,
-                  struct error *err)
+int encoding_unpack(struct arena *arena, struct bytes stored, enum compression compression,
+                    struct bytes *text, struct error *err)
 {
+    bool is_gzip = compression == COMPRESSION_GZIP;
     bool (*run)(struct bytes, struct sink *) = is_gzip ? gunzip : unzstd;
     struct sink measure = {.measuring = true}, sink = {0};
     bool sound = run(stored, &measure);
@@ -126,7 +127,7 @@ int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text
     else if (starts(stored, "\x28\xb5\x2f\xfd"))
         encoding->compression = COMPRESSION_ZSTD;
     if (encoding->compression &&
-        unpack(arena, stored, encoding->compression == COMPRESSION_GZIP, text, err) < 0)
+        encoding_unpack(arena, stored, encoding->compression, text, err) < 0)
         return -1;
     if (starts(*text, "\xff\xfe") || starts(*text, "\xfe\xff")) {
         encoding->oddity = "UTF-16";
@@ -158,8 +159,7 @@ static bool gzip(struct bytes text, struct buf *out)
 static bool zstd(struct bytes text, struct buf *out)
 {
     size_t bound = ZSTD_compressBound(text.size);
-    size_t size =
-        ZSTD_compress(buf_reserve(out, bound), bound, text.data, text.size, ZSTD_CLEVEL_DEFAULT);
+    size_t size = ZSTD_compress(buf_reserve(out, bound), bound, text.data, text.size, 1);
 
     buf_advance(out, ZSTD_isError(size) ? 0 : size);
     return !ZSTD_isError(size);

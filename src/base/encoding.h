@@ -17,6 +17,9 @@ struct encoding {
 
 int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text,
                     struct encoding *encoding, struct error *err);
+/* Takes off one layer of compression, and does nothing else. */
+int encoding_unpack(struct arena *arena, struct bytes stored, enum compression compression,
+                    struct bytes *text, struct error *err);
 int encoding_encode(struct arena *arena, struct bytes text, struct encoding encoding,
                     struct bytes *stored, struct error *err);
 

@@ -1,6 +1,5 @@
 #include "base/file.h"
 
-#include "base/buf.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 
@@ -82,16 +81,40 @@ int file_compare(int fd, const char *name, struct bytes expected, bool *same, st
     }
 }
 
-int file_overwrite(int fd, const char *name, struct bytes content, struct error *err)
+static bool write_at(int fd, struct bytes data, size_t *offset)
 {
-    for (size_t at = 0; at < content.size;) {
-        ssize_t wrote = pwrite(fd, content.data + at, content.size - at, (off_t)at);
+    for (size_t done = 0; done < data.size;) {
+        ssize_t wrote = pwrite(fd, data.data + done, data.size - done, (off_t)(*offset + done));
 
         if (wrote < 0 && errno != EINTR)
-            return error_errno(err, "cannot write %s", name);
-        at += wrote > 0 ? (size_t)wrote : 0;
+            return false;
+        done += wrote > 0 ? (size_t)wrote : 0;
     }
-    if (ftruncate(fd, (off_t)content.size) < 0 || fsync(fd) < 0)
+    *offset += data.size;
+    return true;
+}
+
+int file_overwrite(int fd, const char *name, const struct rope *content, struct error *err)
+{
+    char gathered[CHUNK_SIZE];
+    size_t offset = 0, waiting = 0;
+    bool sound = true;
+
+    /* Small pieces are gathered, so that a small state takes one write and can hardly tear. */
+    EACH (piece, content->pieces) {
+        if (waiting + piece->size > sizeof gathered) {
+            sound = sound && write_at(fd, (struct bytes){gathered, waiting}, &offset);
+            waiting = 0;
+        }
+        if (piece->size > sizeof gathered) {
+            sound = sound && write_at(fd, *piece, &offset);
+        } else {
+            memcpy(gathered + waiting, piece->data, piece->size);
+            waiting += piece->size;
+        }
+    }
+    if (!sound || !write_at(fd, (struct bytes){gathered, waiting}, &offset) ||
+        ftruncate(fd, (off_t)content->size) < 0 || fsync(fd) < 0)
         return error_errno(err, "cannot write %s", name);
     return 0;
 }
@@ -123,7 +146,7 @@ static int inherit_access(int fd, const char *path, mode_t mode, struct error *e
     return fchmod(fd, mode) < 0 ? error_errno(err, "cannot set the mode of %s", path) : 0;
 }
 
-int file_replace(const char *path, struct bytes content, mode_t mode, struct error *err)
+int file_replace_with(const char *path, const struct rope *content, mode_t mode, struct error *err)
 {
     struct arena scratch = {0};
     const char *target = path_resolve(&scratch, path);
@@ -147,6 +170,11 @@ int file_replace(const char *path, struct bytes content, mode_t mode, struct err
 done:
     arena_release(&scratch);
     return result;
+}
+
+int file_replace(const char *path, struct bytes content, mode_t mode, struct error *err)
+{
+    return file_replace_with(path, &(struct rope){{&content, 1, 1}, content.size}, mode, err);
 }
 
 int file_make_directories(const char *path, mode_t mode, struct error *err)

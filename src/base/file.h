@@ -2,7 +2,7 @@
 #ifndef STATEFIX_BASE_FILE_H
 #define STATEFIX_BASE_FILE_H
 
-#include "base/arena.h"
+#include "base/buf.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,7 +19,7 @@ int file_read_descriptor(struct arena *arena, int fd, const char *name, struct b
 int file_compare(int fd, const char *name, struct bytes expected, bool *same, struct error *err);
 
 /* Writes at the start of the file, cuts it to that size, and syncs it. */
-int file_overwrite(int fd, const char *name, struct bytes content, struct error *err);
+int file_overwrite(int fd, const char *name, const struct rope *content, struct error *err);
 
 /*
  * Replaces or creates a file in one step, durably. An existing file's mode and owner are kept, and
@@ -27,6 +27,7 @@ int file_overwrite(int fd, const char *name, struct bytes content, struct error 
  * other tool takes for a state.
  */
 int file_replace(const char *path, struct bytes content, mode_t mode, struct error *err);
+int file_replace_with(const char *path, const struct rope *content, mode_t mode, struct error *err);
 
 int file_sync_directory(const char *path, struct error *err);
 int file_make_directories(const char *path, mode_t mode, struct error *err);

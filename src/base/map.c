@@ -21,7 +21,8 @@ static uint32_t hash_of(const char *key, size_t size)
         if (step == 8)
             memcpy(&word, key, 8);
         else
-            memcpy(&word, key, step);
+            for (size_t i = 0; i < step; i++)
+                word = word << 8 | (unsigned char)key[i];
         hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
         key += step;
@@ -55,6 +56,8 @@ static void grow(struct arena *arena, struct map *map)
         if (entry->key)
             *find(map, entry->key, entry->size, entry->hash) = *entry;
     }
+    if (old.capacity >= 4096)
+        arena_give_back(arena, old.entries, old.capacity * sizeof *old.entries);
 }
 
 void *map_get_sized(const struct map *map, const char *key, size_t size)

@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/instant.h"
+#include "base/platform.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -86,7 +87,7 @@ static int spawn(struct arena *arena, const struct process *process, const char 
     for (int i = 0; i < STREAMS && !code; i++)
         code = posix_spawn_file_actions_adddup2(&actions, ends[i], i);
     if (process->directory && !code)
-        code = posix_spawn_file_actions_addchdir_np(&actions, process->directory);
+        code = platform_spawn_in(&actions, process->directory);
     if (!code)
         code = posix_spawn(pid, path, &actions, &attributes, (char **)process->argv, environment);
     posix_spawn_file_actions_destroy(&actions);
@@ -166,7 +167,7 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
     for (int i = 0; i < STREAMS && !code; i++) {
         int ends[2] = {-1, -1};
 
-        code = pipe2(ends, O_CLOEXEC) < 0 ? errno : 0;
+        code = platform_pipe(ends) < 0 ? errno : 0;
         ours[i].fd = ends[i == 0];
         theirs[i] = ends[i != 0];
     }

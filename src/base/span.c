@@ -7,7 +7,7 @@
 static const char *skip_separators(const char *at)
 {
     while ((unsigned char)*at <= ' ' || *at == ',' || *at == ':')
-        at++;
+        at += *at == '\n' ? 1 + strspn(at + 1, " ") : 1;
     return at;
 }
 
@@ -185,6 +185,18 @@ const char *span_text(struct arena *arena, struct span value)
         return arena_strndup(arena, value.start + 1, span_size(value) - 2);
     span_decode(value, &decoded);
     return buf_finish(&decoded, arena).data;
+}
+
+const char *span_intern(struct arena *arena, struct map *known, struct span string)
+{
+    const char *text = map_get_sized(known, string.start, span_size(string));
+
+    if (!text) {
+        text = span_text(arena, string);
+        *map_place(arena, known, arena_strndup(arena, string.start, span_size(string))) =
+            (void *)text;
+    }
+    return text;
 }
 
 bool span_to_uint64(struct span number, uint64_t *value)

@@ -9,6 +9,7 @@
 #define STATEFIX_BASE_SPAN_H
 
 #include "base/buf.h"
+#include "base/map.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -98,6 +99,8 @@ int span_pick(struct span object, const char *const *keys, size_t count, struct 
  */
 void span_decode(struct span value, struct buf *out);
 const char *span_text(struct arena *arena, struct span value);
+/* As span_text() of a string, but one that `known` has met before is not copied again. */
+const char *span_intern(struct arena *arena, struct map *known, struct span string);
 bool span_equals(struct span string, const char *text);
 bool span_to_uint64(struct span number, uint64_t *value);
 

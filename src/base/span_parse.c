@@ -49,15 +49,15 @@ static const char *skip_space(const struct parser *parser, const char *at)
     }
 }
 
-/* Whether none of eight bytes is a quote, a backslash or a control character. */
-static bool is_plain(uint64_t word)
+/* Marks those of eight bytes that are a quote, a backslash or a control character. */
+static uint64_t stops_in(uint64_t word)
 {
     uint64_t quote = word ^ EVERY_BYTE('"'), backslash = word ^ EVERY_BYTE('\\');
     uint64_t found = ((quote - EVERY_BYTE(1)) & ~quote) |
                      ((backslash - EVERY_BYTE(1)) & ~backslash) |
                      ((word - EVERY_BYTE(' ')) & ~word);
 
-    return !(found & EVERY_BYTE(0x80));
+    return found & EVERY_BYTE(0x80);
 }
 
 static const char *skip_escape(struct parser *parser, const char *at)
@@ -75,8 +75,13 @@ static const char *skip_escape(struct parser *parser, const char *at)
 static const char *skip_string(struct parser *parser, const char *at)
 {
     for (at++; at; at = skip_escape(parser, at)) {
-        while (parser->end - at >= 8 && is_plain(load_word(at)))
+        uint64_t stops = 0;
+
+        while (parser->end - at >= 8 && !(stops = stops_in(load_word(at))))
             at += 8;
+        /* A false stop can only follow a true one, so the first is exact. */
+        if (stops && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+            at += __builtin_ctzll(stops) / 8;
         while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
             at++;
         if (*at == '"')

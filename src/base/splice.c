@@ -1,6 +1,7 @@
 #include "base/splice.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void cut(struct arena *arena, struct splice *splice, const char *start, const char *end)
 {
@@ -48,21 +49,27 @@ static int compare_edits(const void *left_item, const void *right_item)
     return (left->end < right->end) - (left->end > right->end);
 }
 
-struct bytes splice_apply(struct arena *arena, struct splice *splice, struct bytes text)
+struct rope splice_pieces(struct arena *arena, struct splice *splice, struct bytes text)
 {
     const char *copied = text.data;
-    struct buf out = {0};
+    struct rope rope = {0};
 
     if (splice->edits.count)
         qsort(splice->edits.items, splice->edits.count, sizeof *splice->edits.items, compare_edits);
-    buf_reserve(&out, text.size + 32);
     EACH (edit, splice->edits) {
         if (edit->start < copied)
             continue;
-        buf_add(&out, copied, (size_t)(edit->start - copied));
-        buf_puts(&out, edit->replacement);
+        rope_add(arena, &rope, (struct bytes){copied, (size_t)(edit->start - copied)});
+        rope_add(arena, &rope, (struct bytes){edit->replacement, strlen(edit->replacement)});
         copied = edit->end;
     }
-    buf_add(&out, copied, (size_t)(text.data + text.size - copied));
-    return buf_finish(&out, arena);
+    rope_add(arena, &rope, (struct bytes){copied, (size_t)(text.data + text.size - copied)});
+    return rope;
+}
+
+struct bytes splice_apply(struct arena *arena, struct splice *splice, struct bytes text)
+{
+    struct rope rope = splice_pieces(arena, splice, text);
+
+    return rope_join(arena, &rope);
 }

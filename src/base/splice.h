@@ -24,6 +24,8 @@ void splice_replace(struct arena *arena, struct splice *splice, struct span valu
 size_t splice_filter(struct arena *arena, struct splice *splice, struct span container,
                      bool (*drop)(const struct span_item *item, void *context), void *context);
 
+/* The edited text, as pieces of the old text and of the replacements; or joined. */
+struct rope splice_pieces(struct arena *arena, struct splice *splice, struct bytes text);
 struct bytes splice_apply(struct arena *arena, struct splice *splice, struct bytes text);
 
 #endif

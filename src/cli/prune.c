@@ -17,11 +17,19 @@ struct pruning {
 
 static int prepare(struct subject *subject, struct change *change, struct error *err)
 {
-    struct bytes text;
+    struct arena *arena = subject->arena;
+    struct bytes packed;
 
-    if (format_remove(subject->graph, subject->plan->removed, &text, &change->digest, err) < 0)
+    if (format_remove(subject->graph, subject->plan->removed, &change->stored, &change->digest,
+                      err) < 0)
         return -1;
-    return encoding_encode(subject->arena, text, subject->encoding, &change->stored, err);
+    if (!subject->encoding.compression)
+        return 0;
+    if (encoding_encode(arena, rope_join(arena, &change->stored), subject->encoding, &packed, err) <
+        0)
+        return -1;
+    change->stored = rope_of(arena, packed);
+    return 0;
 }
 
 static int add_diff(struct subject *subject, struct outline *outline, struct error *err)
@@ -30,7 +38,8 @@ static int add_diff(struct subject *subject, struct outline *outline, struct err
     struct change change;
 
     if (prepare(subject, &change, err) < 0 ||
-        formats_load(subject->arena, change.stored, &after, NULL, err) < 0)
+        formats_load(subject->arena, rope_join(subject->arena, &change.stored), &after, NULL, err) <
+            0)
         return -1;
     report_diff(subject->plan, after, outline);
     return 0;

@@ -62,13 +62,15 @@ static int check_unchanged(const struct subject *subject, struct restoration *re
 static int prepare(struct subject *subject, struct change *change, struct error *err)
 {
     const struct restoration *restoration = change->context;
-    struct bytes text = format_restore(restoration->graph, subject->graph);
+    struct bytes stored = restoration->stored;
 
+    if (restoration->graph->serial.start &&
+        encoding_encode(subject->arena, format_restore(restoration->graph, subject->graph),
+                        restoration->encoding, &stored, err) < 0)
+        return -1;
     change->digest = restoration->snapshot->before;
-    change->stored = restoration->stored;
-    if (!restoration->graph->serial.start)
-        return 0;
-    return encoding_encode(subject->arena, text, restoration->encoding, &change->stored, err);
+    change->stored = rope_of(subject->arena, stored);
+    return 0;
 }
 
 static int restore(struct subject *subject, struct restoration *restoration, struct error *err)

@@ -193,6 +193,9 @@ int subject_load(struct subject *subject, struct error *err)
                          snapshot_short_id(subject->arena, subject->torn_by));
     if (result < 0)
         return error_wrap(err, "%s", store->label);
+    if (!subject->graph->nodes.count)
+        subject_notice(subject, "the state is empty: nothing has been applied yet, or this is not "
+                                "the stack or workspace that you meant");
     if (subject->encoding.oddity)
         subject_notice(subject,
                        "the file has %s, which the native tools cannot read; a prune writes "

@@ -104,7 +104,7 @@ struct change {
     /* Makes the new state. It runs while the snapshot is being written, and may use the arena. */
     int (*prepare)(struct subject *subject, struct change *change, struct error *err);
     void *context;
-    struct bytes stored; /* these two come from prepare() */
+    struct rope stored; /* these two come from prepare() */
     const char *digest;
 };
 

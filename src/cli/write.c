@@ -72,10 +72,11 @@ static void prepare_half(void *context, size_t half)
 
     if (half == 0) {
         transaction->results[half] = archive_put(transaction->archive, subject->stored, err);
-        return;
+    } else {
+        transaction->snapshot.before = subject_digest(subject);
+        transaction->results[half] =
+            transaction->change->prepare(subject, transaction->change, err);
     }
-    transaction->results[half] = transaction->change->prepare(subject, transaction->change, err);
-    transaction->snapshot.before = subject_digest(subject);
 }
 
 static int take_snapshot(struct transaction *transaction, struct error *err)
@@ -112,6 +113,11 @@ static bool same_resources(const struct graph *left, const struct graph *right)
     return left->nodes.count == right->nodes.count;
 }
 
+static struct bytes new_bytes(const struct transaction *transaction)
+{
+    return rope_join(transaction->subject->arena, &transaction->change->stored);
+}
+
 static int read_back(struct transaction *transaction, struct error *err)
 {
     struct subject *subject = transaction->subject;
@@ -123,7 +129,7 @@ static int read_back(struct transaction *transaction, struct error *err)
         return 0;
     if (subject->store->ops->read(subject->store, &stored, err) < 0 ||
         formats_load(subject->arena, stored, &found, NULL, err) < 0 ||
-        formats_load(subject->arena, transaction->change->stored, &meant, NULL, err) < 0)
+        formats_load(subject->arena, new_bytes(transaction), &meant, NULL, err) < 0)
         return error_wrap(err, "the state was written, but could not be read back");
     if (!same_resources(meant, found))
         return error_set(
@@ -151,7 +157,7 @@ static int after_failed_write(struct transaction *transaction, struct error *err
     if (subject->store->refused ||
         (store_holds(subject->store, subject->stored, &same, &ignored) == 0 && same))
         return withdraw(transaction);
-    if (store_holds(subject->store, transaction->change->stored, &same, &ignored) == 0 && same) {
+    if (store_holds(subject->store, new_bytes(transaction), &same, &ignored) == 0 && same) {
         subject->report.snapshot_warning =
             arena_printf(subject->arena,
                          "The state was written, but may not survive a power cut: %s", err->text);
@@ -179,7 +185,7 @@ static int compare_and_write(struct transaction *transaction, struct error *err)
                     store->label);
         return withdraw(transaction);
     }
-    if (store->ops->write(store, subject->stored, transaction->change->stored, err) < 0 &&
+    if (store->ops->write(store, subject->stored, &transaction->change->stored, err) < 0 &&
         after_failed_write(transaction, err) < 0)
         return -1;
     subject->report.written = true;
@@ -212,9 +218,9 @@ static void describe(struct subject *subject)
 
 int write_state(struct subject *subject, struct change *change, struct error *err)
 {
+    struct arena while_locked = {0};
     struct transaction transaction = {.subject = subject, .change = change};
     struct store *store = subject->store;
-    struct arena while_locked = {0};
 
     if (store->ops->lock && store->ops->lock(store, err) < 0)
         return -1;

@@ -20,11 +20,14 @@ static uint64_t serial_of(const struct graph *graph)
     return graph && span_to_uint64(graph->serial, &serial) ? serial : 0;
 }
 
-static void set_serial(const struct graph *graph, uint64_t serial, struct splice *splice)
+/* Returns the digits that it puts in. */
+static const char *set_serial(const struct graph *graph, uint64_t serial, struct splice *splice)
 {
+    const char *digits = arena_printf(graph->arena, "%" PRIu64, serial);
+
     if (graph->serial.start)
-        splice_replace(graph->arena, splice, graph->serial,
-                       arena_printf(graph->arena, "%" PRIu64, serial));
+        splice_replace(graph->arena, splice, graph->serial, digits);
+    return digits;
 }
 
 static int compare(const struct graph *before, const bool *removed, const struct graph *after,
@@ -36,9 +39,7 @@ static int compare(const struct graph *before, const bool *removed, const struct
     EACH (node, before->nodes) {
         if (removed[(*node)->index])
             continue;
-        if (next == after->nodes.count ||
-            !text_is(after->nodes.items[next]->label, (*node)->label) ||
-            !span_same(after->nodes.items[next]->values, (*node)->values))
+        if (next == after->nodes.count || !text_is(after->nodes.items[next]->label, (*node)->label))
             return error_set(err, "%s would be lost", (*node)->label);
         next++;
     }
@@ -52,27 +53,76 @@ static int compare(const struct graph *before, const bool *removed, const struct
     return 0;
 }
 
-int format_remove(const struct graph *graph, const bool *removed, struct bytes *text,
-                  const char **digest, struct error *err)
+/*
+ * The result with each survivor's values left out. They are nearly all of its size, and were valid
+ * when they were read; it is enough to see that each lies whole in one piece, and so is untouched.
+ */
+static int make_skeleton(struct arena *arena, const struct graph *graph, const bool *removed,
+                         const struct rope *result, struct bytes *skeleton, struct error *err)
 {
-    struct splice splice = {0};
+    const struct bytes *piece = result->pieces.items, *end = piece + result->pieces.count;
+    const char *copied = piece->data;
+    struct buf text = {0};
+
+    for (size_t i = 0; i < graph->nodes.count * 2; i++) {
+        const struct node *node = graph->nodes.items[i / 2];
+        bool inputs_first = (uintptr_t)node->inputs.start < (uintptr_t)node->values.start;
+        struct span value = inputs_first == (i % 2 == 0) ? node->inputs : node->values;
+
+        if (removed[node->index] || !value.extent)
+            continue;
+        while (piece < end && (uintptr_t)value.start - (uintptr_t)piece->data >= piece->size) {
+            buf_add(&text, copied, (size_t)(piece->data + piece->size - copied));
+            copied = ++piece < end ? piece->data : NULL;
+        }
+        if (piece == end || value.end > piece->data + piece->size) {
+            buf_release(&text);
+            return error_set(err, "the values of %s would change", node->label);
+        }
+        buf_add(&text, copied, (size_t)(value.start + 1 - copied));
+        copied = value.end - 1;
+    }
+    for (; piece < end; copied = ++piece < end ? piece->data : NULL)
+        buf_add(&text, copied, (size_t)(piece->data + piece->size - copied));
+    *skeleton = buf_finish(&text, arena);
+    return 0;
+}
+
+static int validate(const struct graph *graph, const bool *removed, const struct rope *text,
+                    struct error *err)
+{
     struct arena scratch = {0};
+    struct bytes skeleton;
     struct graph *after;
     struct span root;
     int result = 0;
 
-    graph->format->cut(graph, removed, &splice);
-    set_serial(graph, serial_of(graph) + 1, &splice);
-    *text = splice_apply(graph->arena, &splice, graph->text);
-    if (span_parse(&scratch, *text, &root, err) < 0 ||
-        format_load(&scratch, graph->format, *text, root, &after, err) < 0 ||
+    if (make_skeleton(&scratch, graph, removed, text, &skeleton, err) < 0 ||
+        span_parse(&scratch, skeleton, &root, err) < 0 ||
+        format_load(&scratch, graph->format, skeleton, root, &after, err) < 0 ||
         compare(graph, removed, after, err) < 0)
         result = error_wrap(err, "the edited state would not be valid, so nothing was written; "
                                  "please report this");
-    else
-        *digest = format_digest(graph->arena, *text, after->serial);
     arena_release(&scratch);
     return result;
+}
+
+int format_remove(const struct graph *graph, const bool *removed, struct rope *text,
+                  const char **digest, struct error *err)
+{
+    struct arena *arena = graph->arena;
+    struct splice splice = {0};
+
+    graph->format->cut(graph, removed, &splice);
+
+    const char *serial = set_serial(graph, serial_of(graph) + 1, &splice);
+    struct rope digested = {0};
+    *text = splice_pieces(arena, &splice, graph->text);
+    EACH (piece, text->pieces)
+        if (piece->data != serial)
+            rope_add(arena, &digested, *piece);
+    *digest = crypto_sha256(arena, digested.pieces.items, digested.pieces.count);
+    return validate(graph, removed, text, err);
 }
 
 struct bytes format_restore(const struct graph *old, const struct graph *current)

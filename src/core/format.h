@@ -41,7 +41,7 @@ int format_load(struct arena *arena, const struct format *format, struct bytes t
  * holds exactly the other nodes and no integrity fault that the input lacked. *digest is its
  * format_digest().
  */
-int format_remove(const struct graph *graph, const bool *removed, struct bytes *text,
+int format_remove(const struct graph *graph, const bool *removed, struct rope *text,
                   const char **digest, struct error *err);
 
 /* The text of `old`, numbered to follow `current` (which may be NULL) if it has a serial. */

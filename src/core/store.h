@@ -2,7 +2,7 @@
 #ifndef STATEFIX_CORE_STORE_H
 #define STATEFIX_CORE_STORE_H
 
-#include "base/arena.h"
+#include "base/buf.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -33,7 +33,7 @@ struct store_ops {
 
     /* Whether it holds these bytes now. Called with the lock held; read() is used if it is NULL. */
     int (*holds)(struct store *store, struct bytes expected, bool *same, struct error *err);
-    int (*write)(struct store *store, struct bytes old, struct bytes new, struct error *err);
+    int (*write)(struct store *store, struct bytes old, const struct rope *new, struct error *err);
 
     /* Earlier versions, in any order. One with no path is read with read_older(). */
     int (*list_older)(struct store *store, older_list *older, struct error *err);

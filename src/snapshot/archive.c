@@ -3,6 +3,7 @@
 
 #include "base/crypto.h"
 #include "base/document.h"
+#include "base/encoding.h"
 #include "base/instant.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -13,9 +14,17 @@
 #define REMOVED "removed.json"
 #define WRITTEN "\nWritten: "
 
-static const char *content_name(bool encrypted)
+/*
+ * git's own zlib and collision-checking SHA-1 take five times as long as zstd does. Below this size
+ * that does not matter, and `git show` and `git diff` are worth more.
+ */
+#define PACK_FROM ((size_t)4 << 20)
+
+static const char *content_name(const struct snapshot *snapshot)
 {
-    return encrypted ? "state.sealed" : "state";
+    if (snapshot->packed)
+        return snapshot->encrypted ? "state.zst.sealed" : "state.zst";
+    return snapshot->encrypted ? "state.sealed" : "state";
 }
 
 static const char *hex(struct arena *arena, const git_oid *id)
@@ -79,6 +88,7 @@ static int read_manifest(struct archive *archive, const git_commit *commit,
         .size = count_in(manifest, "size"),
         .removed = count_in(manifest, "removed"),
         .encrypted = json_is_true(json_object_get(manifest, "encrypted")),
+        .packed = json_is_true(json_object_get(manifest, "zstd")),
         .before = document_text(manifest, "before"),
         .planned = document_text(manifest, "planned"),
         .written = written ? text_trim(arena, written + strlen(WRITTEN)) : NULL,
@@ -119,9 +129,9 @@ int archive_list(struct archive *archive, const char *state, snapshot_list *snap
 int archive_read_state(struct archive *archive, struct arena *arena,
                        const struct snapshot *snapshot, struct bytes *stored, struct error *err)
 {
-    if (read_entry(archive, arena, snapshot->id, content_name(snapshot->encrypted), stored, err) <
-            0 ||
-        (snapshot->encrypted && unseal_content(arena, archive->key, *stored, stored, err) < 0))
+    if (read_entry(archive, arena, snapshot->id, content_name(snapshot), stored, err) < 0 ||
+        (snapshot->encrypted && unseal_content(arena, archive->key, *stored, stored, err) < 0) ||
+        (snapshot->packed && encoding_unpack(arena, *stored, COMPRESSION_ZSTD, stored, err) < 0))
         return error_wrap(err, "snapshot %.*s", SNAPSHOT_ID_DIGITS, snapshot->id);
     return 0;
 }
@@ -150,7 +160,10 @@ int archive_put(struct archive *archive, struct bytes stored, struct error *err)
     int result = 0;
 
     archive->content_size = stored.size;
-    if (archive->key)
+    if (stored.size >= PACK_FROM)
+        result = encoding_encode(&scratch, stored,
+                                 (struct encoding){.compression = COMPRESSION_ZSTD}, &stored, err);
+    if (result == 0 && archive->key)
         result = seal_content(&scratch, archive->key, stored, &stored, err);
     if (result == 0)
         result = put_blob(archive, stored, &archive->content, err);
@@ -168,19 +181,20 @@ static int put_document(struct archive *archive, json_t *document, git_oid *id, 
 
 static json_t *manifest_of(const struct snapshot *snapshot)
 {
-    return json_pack("{si ss so ss so so sI sI sI sb so so}", "version", SNAPSHOT_FORMAT, "action",
-                     snapshot->action, "state", document_string(snapshot->state), "format",
-                     snapshot->format, "identity", document_string(snapshot->identity), "undoes",
-                     document_string(snapshot->undoes), "time_ms", (json_int_t)snapshot->time,
-                     "size", (json_int_t)snapshot->size, "removed", (json_int_t)snapshot->removed,
-                     "encrypted", snapshot->encrypted, "before", document_string(snapshot->before),
-                     "planned", document_string(snapshot->planned));
+    return json_pack("{si ss so ss so so sI sI sI sb sb so so}", "version", SNAPSHOT_FORMAT,
+                     "action", snapshot->action, "state", document_string(snapshot->state),
+                     "format", snapshot->format, "identity", document_string(snapshot->identity),
+                     "undoes", document_string(snapshot->undoes), "time_ms",
+                     (json_int_t)snapshot->time, "size", (json_int_t)snapshot->size, "removed",
+                     (json_int_t)snapshot->removed, "encrypted", snapshot->encrypted, "zstd",
+                     snapshot->packed, "before", document_string(snapshot->before), "planned",
+                     document_string(snapshot->planned));
 }
 
 static int put_tree(struct archive *archive, const struct snapshot *snapshot,
                     const string_list *removed, git_oid *tree, struct error *err)
 {
-    const char *names[] = {MANIFEST, REMOVED, content_name(snapshot->encrypted)};
+    const char *names[] = {MANIFEST, REMOVED, content_name(snapshot)};
     git_oid ids[] = {{{0}}, {{0}}, archive->content};
     git_treebuilder *builder = NULL;
 
@@ -234,6 +248,7 @@ int archive_commit(struct archive *archive, struct snapshot *snapshot, const str
     snapshot->size = archive->content_size;
     snapshot->removed = removed->count;
     snapshot->encrypted = archive->key != NULL;
+    snapshot->packed = snapshot->size >= PACK_FROM;
     if ((code != GIT_ENOTFOUND && repository_check(archive, code, err) < 0) ||
         put_tree(archive, snapshot, removed, &tree, err) < 0)
         return -1;

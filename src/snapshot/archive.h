@@ -22,7 +22,7 @@ struct snapshot {
     const char *undoes; /* a rollback's target */
     int64_t time;
     size_t size, removed;
-    bool encrypted;
+    bool encrypted, packed;
 
     /* Digests of the state: as saved here, as it was to become, and as it was then read back. */
     const char *before, *planned;

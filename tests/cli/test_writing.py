@@ -312,3 +312,18 @@ class TestSavedPlan:
             "scan", "infra", "--out", "infra/terraform.tfstate"
         )
         assert "saved statefix plan" in sf.error("scan", "plan.json")
+
+
+@pytest.mark.parametrize("key", [None, "a key"])
+def test_a_large_state_is_packed_in_its_snapshot(sf, key):
+    state = one_cluster()
+    state.add("thing_x.large", {"data": "0123456789" * 500_000})
+    path = sf.write("terraform.tfstate", state)
+    sf.env["STATEFIX_SNAPSHOT_KEY"] = key
+    sf.prune(*BLUE, code=0)
+    if not key:
+        packed = sf.git("show", "HEAD:state.zst")
+        assert subprocess.check_output(["zstd", "-dc"], input=packed).decode() == state.dump()
+    sf("rollback", "--yes", code=0)
+    state.serial += 2
+    assert path.read_text() == state.dump()

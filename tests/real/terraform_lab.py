@@ -1,0 +1,56 @@
+"""A project that real Terraform or OpenTofu works on."""
+
+import json
+import re
+import shutil
+
+from support.run import FIXTURES
+
+TOOLS = ["terraform", "tofu"]
+
+# Needs no provider to be started, so it is quick. Its parent is an instance outside the state.
+TWO_RESOURCES = """
+resource "terraform_data" "agent" { input = "on the host" }
+resource "terraform_data" "other" { input = "<elsewhere>" }
+"""
+
+
+class Project:
+    def __init__(self, lab, sf, tool, fixture=None, text=None):
+        self.lab, self.tool, self.directory = lab, tool, sf.directory
+        if fixture:
+            ignored = shutil.ignore_patterns("*.tfstate", "tofu")
+            shutil.copytree(
+                FIXTURES / "terraform" / fixture, self.directory, ignore=ignored, dirs_exist_ok=True
+            )
+        if text:
+            sf.write("main.tf", text)
+
+    def __call__(self, *args, **keywords):
+        return self.lab.run(self.tool, *args, cwd=self.directory, **keywords)
+
+    def apply(self, *args, **keywords):
+        return self("apply", "-auto-approve", "-no-color", *args, **keywords)
+
+    def edit(self, pattern, replacement):
+        path = self.directory / "main.tf"
+        text, count = re.subn(pattern, replacement, path.read_text(), flags=re.DOTALL)
+        assert count
+        path.write_text(text)
+
+    def addresses(self, **keywords):
+        return set(self("state", "list", **keywords).stdout.splitlines())
+
+    def resources(self):
+        return {
+            f"{each['type']}.{each['name']}": each
+            for each in json.loads(self("state", "pull").stdout)["resources"]
+        }
+
+
+def terminated_instance(lab):
+    """Returns the ARN of an instance that moto lists as terminated."""
+    started = lab.boto("ec2", "run_instances", ImageId="ami-12c6146b", MinCount=1, MaxCount=1)
+    id = started["Instances"][0]["InstanceId"]
+    lab.boto("ec2", "terminate_instances", InstanceIds=[id])
+    return f"arn:aws:ec2:us-east-1:123456789012:instance/{id}"

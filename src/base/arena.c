@@ -8,7 +8,10 @@
 #include <string.h>
 
 /* Under AddressSanitizer each allocation has a block of its own, so that overruns are seen. */
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier): only clang has it */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define LARGEST_BLOCK ((size_t)0)
 #else
 #define LARGEST_BLOCK ((size_t)8 << 20)

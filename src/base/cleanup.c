@@ -47,15 +47,21 @@ static void on_signal(int number)
     raise(number);
 }
 
+static void catch_signal(int number)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND}, old;
+
+    /* One that nohup ignores, or that a sanitizer handles, is left to them. */
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        sigaction(number, &action, NULL);
+}
+
 void cleanup_on_signals(void)
 {
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND}, old;
-
-        /* A signal that nohup ignores stays ignored. */
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(signals[i], &action, NULL);
-    }
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        catch_signal(signals[i]);
+    catch_signal(SIGSEGV);
+    catch_signal(SIGABRT);
 }
 
 static void mask_signals(int how)

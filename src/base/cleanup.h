@@ -9,10 +9,10 @@ void cleanup_forget(const char *path);
 /* Removes them all. Safe in a signal handler. */
 void cleanup_run(void);
 
-/* Makes SIGINT, SIGTERM and SIGHUP call cleanup_run() before they end the process. */
+/* Makes SIGINT, SIGTERM, SIGHUP and a crash call cleanup_run() before they end the process. */
 void cleanup_on_signals(void);
 
-/* Holds those signals back while a state is being written. Not nested. */
+/* Holds the first three back while a state is being written. Not nested. */
 void cleanup_hold_signals(void);
 void cleanup_release_signals(void);
 

@@ -2,6 +2,8 @@ VERSION = 0.1.0
 
 BUILD ?= build
 PREFIX ?= /usr/local
+SHARE = $(DESTDIR)$(PREFIX)/share
+ZSH_COMPLETIONS ?= zsh/site-functions
 PKG_CONFIG ?= pkg-config
 # Debian's own, since that is the one its pytest is installed for.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -14,8 +16,9 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pro
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
 LIBRARIES = jansson libgit2 libcurl libssh2 libcrypto expat yaml-0.1 zlib libzstd
+LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSTATEFIX_VERSION='"$(VERSION)"' -Isrc -I. \
-	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)) $(CPPFLAGS)
+	$(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS = -pthread $(HARDENING_LDFLAGS) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
@@ -29,10 +32,13 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 C_FILES = $(wildcard src/*/*.[ch] adapters/*/*.[ch] adapters/*/*/*.[ch] tests/*/*.[ch])
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FUZZERS ?= span state names replies
+FUZZ_SECONDS ?= 600
 TOOLS = $(abspath .cache/tools)
 PYTEST = STATEFIX=$(abspath $(BUILD)/statefix) scripts/isolate.sh $(PYTHON) -m pytest -q
 
-.PHONY: all libraries demo test test-programs run-tests test-sanitized test-real lint format clean
+.PHONY: all libraries demo test test-programs run-tests test-sanitized test-faults test-real \
+	test-package fuzz bench install uninstall dist deb lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -78,11 +84,72 @@ run-tests:
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' HARDENING=-fPIE
 
+$(BUILD)/tests/faults/shim.so: tests/faults/shim.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -O1 -shared -fPIC $< -o $@
+
+test-faults:
+	@scripts/need-packages.sh build test
+	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/tests/faults/shim.so
+	$(PYTEST) tests/faults $(ARGS)
+
 test-real:
 	@scripts/need-packages.sh build test real
 	@$(MAKE) --no-print-directory -j$(JOBS) all
 	tests/real/install.sh $(TOOLS)
 	STATEFIX_TOOLS=$(TOOLS) $(PYTEST) tests/real $(ARGS)
+
+$(BUILD)/tests/fuzz/replies: FUZZ_LDFLAGS = $(foreach name,open submit retry run,-Wl,--wrap=http_$(name))
+$(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(LIB_OBJECTS)
+	@$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $(FUZZ_LDFLAGS) $^ $(ALL_LDLIBS) -o $@
+
+fuzz:
+	@scripts/need-packages.sh build fuzz
+	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang HARDENING=-fPIE \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(BUILD)/fuzz/tests/fuzz/%)
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
+bench:
+	@scripts/need-packages.sh build test real bench
+	@$(MAKE) --no-print-directory -j$(JOBS) all
+	tests/real/install.sh $(TOOLS)
+	scripts/isolate.sh $(PYTHON) scripts/bench.py $(BUILD)/statefix $(TOOLS) $(ARGS)
+
+$(BUILD)/generated/%: $(BUILD)/statefix
+	@mkdir -p $(@D)
+	$(BUILD)/statefix help $* >$@
+
+install: all $(addprefix $(BUILD)/generated/,man bash zsh fish)
+	install -D -m 755 $(BUILD)/statefix '$(DESTDIR)$(PREFIX)/bin/statefix'
+	install -D -m 644 $(BUILD)/generated/man '$(SHARE)/man/man1/statefix.1'
+	install -D -m 644 $(BUILD)/generated/bash '$(SHARE)/bash-completion/completions/statefix'
+	install -D -m 644 $(BUILD)/generated/zsh '$(SHARE)/$(ZSH_COMPLETIONS)/_statefix'
+	install -D -m 644 $(BUILD)/generated/fish '$(SHARE)/fish/vendor_completions.d/statefix.fish'
+	install -D -m 644 -t '$(SHARE)/doc/statefix' README.md
+	install -D -m 644 -t '$(SHARE)/doc/statefix/docs' docs/*.md
+	install -D -m 644 -t '$(SHARE)/doc/statefix/schemas' schemas/*.json
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/statefix' '$(SHARE)/man/man1/statefix.1' \
+		'$(SHARE)/bash-completion/completions/statefix' '$(SHARE)/$(ZSH_COMPLETIONS)/_statefix' \
+		'$(SHARE)/fish/vendor_completions.d/statefix.fish'
+	rm -rf '$(SHARE)/doc/statefix'
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=statefix-$(VERSION)/ -o $(BUILD)/statefix-$(VERSION).tar.gz HEAD
+
+deb:
+	@scripts/need-packages.sh build deb
+	rm -rf $(BUILD)/deb
+	@$(MAKE) --no-print-directory -j$(JOBS) install DESTDIR=$(abspath $(BUILD)/deb/root) PREFIX=/usr \
+		ZSH_COMPLETIONS=zsh/vendor-completions
+	scripts/make-deb.sh $(BUILD)/deb $(VERSION)
+
+test-package:
+	@scripts/need-packages.sh build test deb package
+	@$(MAKE) --no-print-directory dist deb
+	$(PYTEST) tests/package $(ARGS)
 
 lint:
 	@scripts/need-packages.sh build test lint
@@ -101,4 +168,4 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+-include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

@@ -12,9 +12,10 @@ packages_of() {
         python3-cryptography python3-yaml git iproute2 openssl zstd ;;
     real) echo openssh-server openssh-client curl ca-certificates ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
-    fuzz) echo clang "libclang-rt-$(apt-cache depends clang | sed -n 's/.*Depends: clang-//p')-dev" ;;
+    fuzz) echo clang libclang-rt-dev ;;
     bench) echo time ;;
-    package) echo dpkg-dev man-db zsh fish graphviz ;;
+    deb) echo dpkg-dev binutils ;;
+    package) echo man-db zsh fish graphviz ;;
     *) echo "need-packages.sh: unknown group $1" >&2 && exit 1 ;;
     esac
 }

@@ -1,0 +1,302 @@
+/* The Ingresses and Services that balancers are made for, in a cluster that is alive. */
+#include "adapters/sweep/aws/region.h"
+
+#include "base/instant.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* The controller renews its lease every few seconds; the rest allows for clocks that differ. */
+#define LEASE_GRACE (300 * SECOND)
+
+enum source {
+    INGRESSES,
+    SERVICES,
+    CLASSES,
+    LEASES,
+    DEPLOYMENTS,
+    BINDINGS,
+    AUTO_MODE_BINDINGS,
+    PARAMETERS,
+    AUTO_MODE_PARAMETERS,
+    SOURCE_COUNT,
+};
+
+/* From BINDINGS on they are custom, and need not be served. */
+static const struct {
+    const char *group, *plural, *query;
+} sources[SOURCE_COUNT] = {
+    {"networking.k8s.io", "ingresses"},
+    {"", "services"},
+    {"networking.k8s.io", "ingressclasses"},
+    {"coordination.k8s.io", "leases",
+     "fieldSelector=metadata.name%3Daws-load-balancer-controller-leader"},
+    {"apps", "deployments",
+     "labelSelector=app.kubernetes.io%2Fname%3Daws-load-balancer-controller"},
+    {"elbv2.k8s.aws", "targetgroupbindings"},
+    {"eks.amazonaws.com", "targetgroupbindings"},
+    {"elbv2.k8s.aws", "ingressclassparams"},
+    {"eks.amazonaws.com", "ingressclassparams"},
+};
+
+struct owners {
+    const char *problem;
+    object_list lists[SOURCE_COUNT];
+};
+
+static const char *read_source(struct cluster *cluster, const struct kube_call *call,
+                               object_list *list)
+{
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach (call->items, i, item) {
+        struct object *object = object_new(cluster, call->context, item);
+
+        if (!object)
+            return "an item has no name or uid";
+        LIST_PUSH(cluster->arena, *list, object);
+    }
+    return call->failure;
+}
+
+const char *owners_load(struct cluster *cluster)
+{
+    if (cluster->owners)
+        return cluster->owners->problem;
+
+    const struct kube_discovery *discovery = kube_discover(cluster->client);
+    struct owners *owners = cluster->owners = ARENA_NEW(cluster->arena, struct owners);
+    struct kube_call *calls = arena_array(cluster->arena, SOURCE_COUNT, sizeof *calls);
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        const struct kube_resource *resource =
+            kube_resource_find(discovery, sources[i].group, sources[i].plural);
+
+        if (!resource) {
+            if (i < BINDINGS || kube_group_is_broken(discovery, sources[i].group))
+                calls[i].failure = text_or(discovery->failure, "the server does not offer them");
+            continue;
+        }
+        calls[i] = (struct kube_call){
+            .client = cluster->client,
+            .path = kube_path(cluster->arena, resource->api_version, resource->plural, NULL, NULL),
+            .query = sources[i].query,
+            .list = true,
+            .context = (void *)resource};
+        kube_call_submit(&calls[i], 0);
+    }
+    kube_wait(cluster->client);
+    for (size_t i = 0; i < SOURCE_COUNT && !owners->problem; i++) {
+        const char *problem = read_source(cluster, &calls[i], &owners->lists[i]);
+
+        if (problem)
+            owners->problem =
+                arena_printf(cluster->arena, "the cluster's %s could not be listed: %s",
+                             sources[i].plural, problem);
+    }
+    return owners->problem;
+}
+
+static bool has_host(const struct object *object, const char *host)
+{
+    const json_t *status = json_object_get(json_object_get(object->json, "status"), "loadBalancer");
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach (json_object_get(status, "ingress"), i, item)
+        if (host && strcasecmp(text_or(document_text(item, "hostname"), "-"), host) == 0)
+            return true;
+    return false;
+}
+
+static bool class_is_in_group(const struct owners *owners, const struct object *class,
+                              const char *group)
+{
+    const char *name = document_text(object_spec(class, "parameters"), "name");
+
+    for (enum source source = PARAMETERS; source <= AUTO_MODE_PARAMETERS; source++)
+        EACH (parameters, owners->lists[source])
+            if (text_is((*parameters)->name, name) &&
+                text_is(document_text(object_spec(*parameters, "group"), "name"), group))
+                return true;
+    return false;
+}
+
+static bool is_in_group(const struct object *ingress, const char *group)
+{
+    const struct owners *owners = ingress->cluster->owners;
+    const char *class_name = json_string_value(object_spec(ingress, "ingressClassName"));
+    string_list finalizers = object_finalizers(ingress);
+
+    EACH (finalizer, finalizers)
+        if (text_glob("group.ingress.*/*", *finalizer) &&
+            text_is(strchr(*finalizer, '/') + 1, group))
+            return true;
+    EACH (class, owners->lists[CLASSES])
+        if ((text_is((*class)->name, class_name) ||
+             (!class_name &&
+              object_annotation(*class, "ingressclass.kubernetes.io/is-default-class"))) &&
+            class_is_in_group(owners, *class, group))
+            return true;
+    return text_is(object_annotation(ingress, "alb.ingress.kubernetes.io/group.name"), group);
+}
+
+static bool is_member(const struct object *object, const struct mark *mark)
+{
+    bool ingress = text_is(object->resource->kind, "Ingress");
+
+    if (mark->kind == OWNER_GROUP)
+        return ingress && is_in_group(object, mark->stack);
+    return mark->kind == (ingress ? OWNER_INGRESS : OWNER_SERVICE) &&
+           text_is(strchr(object->label, '/') + 1, mark->stack);
+}
+
+/* In a group, a target group is tagged "namespace/ingress-service:port", and may fit several. */
+static bool is_owner(const struct object *object, const struct piece *piece)
+{
+    const struct mark *mark = &piece->mark;
+
+    if (!is_member(object, mark))
+        return false;
+    if (mark->kind != OWNER_GROUP || piece->type != PIECE_TARGET_GROUP ||
+        !text_glob("*/*-*:*", text_or(mark->part, "")))
+        return true;
+    return text_starts(mark->part, arena_printf(object->cluster->arena, "%s/%s-", object->namespace,
+                                                object->name));
+}
+
+static string_list balancer_finalizers(const struct object *object, bool builtin_too)
+{
+    string_list all = object_finalizers(object), own = {0};
+
+    EACH (finalizer, all)
+        if (finalizer_guards_balancer(*finalizer) &&
+            (builtin_too || text_glob("*.k8s.aws/*", *finalizer)))
+            LIST_PUSH(object->cluster->arena, own, *finalizer);
+    return own;
+}
+
+/* A virtual cluster copies the status of the real object, but not its finalizer. */
+const struct object *owners_witness(struct cluster *cluster, const struct site *site)
+{
+    if (!site->pieces.count)
+        return NULL;
+    if (owners_load(cluster)) {
+        cluster->area->problem = text_or(cluster->area->problem, owners_load(cluster));
+        return NULL;
+    }
+    for (enum source source = INGRESSES; source <= SERVICES; source++)
+        EACH (object, cluster->owners->lists[source])
+            EACH (piece, site->pieces)
+                if (has_host(*object, (*piece)->host) && is_member(*object, &(*piece)->mark) &&
+                    balancer_finalizers(*object, true).count)
+                    return *object;
+    return NULL;
+}
+
+enum owner_state owners_state(const struct piece *piece, const struct object **stuck)
+{
+    const struct cluster *cluster = piece->site->cluster;
+    const struct mark *mark = &piece->mark;
+
+    *stuck = NULL;
+    /* A controller that runs deletes the shared group itself, and remembers its id till then. */
+    if (mark->kind == OWNER_GATEWAY || (mark->kind == OWNER_CLUSTER && owners_controller(cluster)))
+        return OWNER_LIVE;
+    for (enum source source = INGRESSES; source <= SERVICES; source++)
+        EACH (each, cluster->owners->lists[source]) {
+            const struct object *object = *each;
+
+            if (mark->kind == OWNER_CLUSTER ? !balancer_finalizers(object, false).count
+                                            : !is_owner(object, piece))
+                continue;
+            if (!object->deleting || mark->builtin || object_protection(object) ||
+                survey_is_young(cluster->survey,
+                                instant_parse(kube_meta(object->json, "deletionTimestamp"))))
+                return OWNER_LIVE;
+            *stuck = object;
+        }
+    return *stuck ? OWNER_STUCK : OWNER_GONE;
+}
+
+const char *owners_controller(const struct cluster *cluster)
+{
+    EACH (deployment, cluster->owners->lists[DEPLOYMENTS])
+        if (json_integer_value(
+                json_object_get(json_object_get((*deployment)->json, "status"), "readyReplicas")))
+            return (*deployment)->label;
+    EACH (lease, cluster->owners->lists[LEASES]) {
+        const char *renewed = json_string_value(object_spec(*lease, "renewTime"));
+
+        if (renewed && cluster->survey->now - instant_parse(renewed) < LEASE_GRACE)
+            return (*lease)->label;
+    }
+    return NULL;
+}
+
+static bool is_the_controllers_binding(const struct object *binding)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (json_object_get(json_object_get(binding->json, "metadata"), "labels"), key,
+                         value)
+        if (text_glob("*/stack*", key))
+            return true;
+    return false;
+}
+
+const struct object *owners_user(const struct piece *piece)
+{
+    EACH (cluster, piece->region->survey->clusters) {
+        const struct owners *owners = (*cluster)->owners;
+
+        for (enum source source = INGRESSES; owners && source <= SERVICES; source++)
+            EACH (object, owners->lists[source])
+                if (!(*object)->deleting && has_host(*object, piece->host))
+                    return *object;
+        for (enum source source = BINDINGS; owners && source <= AUTO_MODE_BINDINGS; source++)
+            EACH (binding, owners->lists[source])
+                if (!(*binding)->deleting && !is_the_controllers_binding(*binding) &&
+                    text_is(json_string_value(object_spec(*binding, "targetGroupARN")), piece->id))
+                    return *binding;
+    }
+    return NULL;
+}
+
+/* The finalizer is the last trace of what the object had in the cloud, so it goes last. */
+static void judge_finalizers(struct site *site, const struct object *object)
+{
+    const struct survey *survey = site->region->survey;
+    const char *controller = owners_controller(site->cluster);
+    string_list finalizers = balancer_finalizers(object, false);
+
+    if (!finalizers.count || object_leftover(object))
+        return;
+
+    struct leftover *leftover = stuck_propose(object, &finalizers, "its cloud resources go first");
+    leftover->area = site->area;
+    if (controller)
+        survey_doubt(survey, leftover, "its controller is running (%s)", controller);
+    EACH (each, site->region->pieces) {
+        const struct piece *piece = *each;
+
+        if (!(piece->site == site && is_owner(object, piece)) &&
+            !(has_host(object, piece->host) &&
+              !(piece->site == site && is_member(object, &piece->mark))))
+            continue;
+        if (piece->leftover && piece->leftover->fate != FATE_KEEP)
+            LIST_PUSH(survey->arena, leftover->needs, piece->leftover);
+        else
+            survey_doubt(survey, leftover, "%s stays, and would be left behind", piece->name);
+    }
+}
+
+void owners_judge_finalizers(struct site *site)
+{
+    for (enum source source = INGRESSES; source <= SERVICES; source++)
+        EACH (object, site->cluster->owners->lists[source])
+            if ((*object)->deleting)
+                judge_finalizers(site, *object);
+}

@@ -21,6 +21,8 @@ enum command_bit {
     EXPLAIN = 1 << 4,
     GRAPH = 1 << 5,
     KINDS = 1 << 6,
+    SWEEP = 1 << 7,
+    BASELINE = 1 << 8,
 };
 
 struct options {
@@ -35,6 +37,9 @@ struct options {
     bool parent_missing, yes, dry_run, diff, discard_pending, plain_snapshot;
     bool include_probable, include_protected, keep_parents;
     bool affected;
+    const char *context, *region, *since, *wait;
+    string_list clusters, includes, crd_groups, namespaces, releases;
+    bool leftovers, delete, include_kept, clear_finalizers;
 };
 
 struct command {
@@ -68,7 +73,7 @@ extern const struct command *const commands[];
 extern const struct option option_table[];
 
 extern const struct command scan_command, prune_command, rollback_command, history_command,
-    explain_command, graph_command, kinds_command;
+    explain_command, graph_command, kinds_command, sweep_command, baseline_command;
 
 /* options.c: parses what follows the command's name. */
 int options_parse(struct arena *arena, char **words, struct options *options, struct error *err);
@@ -76,7 +81,8 @@ int options_parse(struct arena *arena, char **words, struct options *options, st
 /* NULL if there are not that many. */
 const char *options_argument(const struct options *options, size_t index);
 
-/* The options that shape a plan, as text that a shell would take: " --link a=b ...", or "". */
+/* The options that shape the command's plan, as text that a shell would take: " --link a=b ...", or
+ * "". */
 const char *options_repeat(struct arena *arena, const struct options *options);
 void options_save(const struct options *options, json_t *saved);
 void options_restore(struct arena *arena, const json_t *saved, struct options *options);

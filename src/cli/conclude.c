@@ -1,5 +1,5 @@
 /* The end of a scan or a prune: its exit code, and its report in the format that was asked for. */
-#include "cli/subject.h"
+#include "cli/sweeping.h"
 
 #include "base/text.h"
 
@@ -8,7 +8,8 @@
 static int exit_code_for(const struct report *report, const struct options *options)
 {
     struct totals totals = report_totals(report);
-    bool pending = false;
+    int swept = report->leftovers ? sweep_exit_code(report->leftovers, options) : EXIT_CLEAN;
+    bool pending = swept == EXIT_FINDINGS;
 
     EACH (state, report->states)
         pending |= (*state)->plan && (*state)->plan->to_remove && !(*state)->written;
@@ -19,7 +20,7 @@ static int exit_code_for(const struct report *report, const struct options *opti
     if (options->strict ? totals.unknown || totals.unlinked
                         : totals.critical_unknown && !options->allow_unknown)
         return EXIT_UNKNOWN;
-    return EXIT_CLEAN;
+    return swept;
 }
 
 bool format_is_for_people(const struct options *options)
@@ -44,6 +45,10 @@ int report_conclude(struct report *report, const struct options *options, bool f
         if (!findings_shown && !(lone_failure && text_is(options->format, "text")))
             report_findings(report, &outline);
         report_result(report, &outline);
+        if (report->leftovers) {
+            sweep_findings(report->leftovers, &outline);
+            sweep_result(report->leftovers, &outline);
+        }
         output_outline(&outline, options->format);
     }
     EACH (state, report->states) {

@@ -29,6 +29,7 @@ static const struct {
     {"STATEFIX_SNAPSHOT_KEY", "encrypts new snapshots, and opens encrypted ones"},
     {"AWS_PROFILE, AWS_ACCESS_KEY_ID and the rest of AWS's",
      "credentials and endpoints, as the AWS CLI reads them"},
+    {"KUBECONFIG", "the kubeconfig files, as kubectl reads them"},
     {"TF_WORKSPACE, TF_DATA_DIR, PULUMI_STACK", "as the native tools read them"},
     {"NO_COLOR", "turns colour off"},
 };

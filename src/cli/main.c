@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 const struct command *const commands[] = {
-    &scan_command,    &prune_command, &rollback_command, &history_command,
-    &explain_command, &graph_command, &kinds_command,    NULL};
+    &scan_command,  &prune_command, &rollback_command, &history_command,  &explain_command,
+    &graph_command, &kinds_command, &sweep_command,    &baseline_command, NULL};
 
 static void on_exhaustion(void)
 {

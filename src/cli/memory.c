@@ -24,6 +24,10 @@ struct consultation {
     struct recall *recall;
     bool revealed;
     bool alone; /* with many states, an older one is expected to fit only one of them */
+
+    /* In place of `recall`, which reads only as many as it needs. */
+    void (*visit)(struct graph *older, const char *name, void *context);
+    void *context;
 };
 
 static int newest_first(const void *left, const void *right)
@@ -70,7 +74,9 @@ static int consult(struct consultation *consultation, const struct source *sourc
     /* Every stack begins empty, and such a state does not say whose it is. */
     if (result == 0 && (older->identity || older->nodes.count || source->required)) {
         result = recall_admissible(subject->graph, older, err);
-        if (result == 0) {
+        if (result == 0 && consultation->visit) {
+            consultation->visit(older, source->older.name, consultation->context);
+        } else if (result == 0) {
             older->keyring = subject->graph->keyring;
             recall_from(consultation->recall, link_graph(older, subject->catalog, NULL),
                         source->older.name, &removed);
@@ -95,7 +101,8 @@ static int consult_all(struct consultation *consultation, source_list *sources, 
     for (size_t i = 0; i < sources->count; i++) {
         const struct source *source = &sources->items[i];
 
-        if (!source->required && !(always && i == 0) && !recall_wanted(consultation->recall))
+        if (!source->required && !consultation->visit && !(always && i == 0) &&
+            !recall_wanted(consultation->recall))
             continue;
         if (i >= MEMORY_BOUND && !source->required) {
             if (always)
@@ -170,5 +177,19 @@ int memory_recall(struct subject *subject, bool revealed, bool alone, struct err
         return -1;
     if (recall_wanted(consultation.recall))
         own_sources(subject, &own);
+    return consult_all(&consultation, &own, false, err);
+}
+
+int memory_visit(struct subject *subject, bool alone,
+                 void (*visit)(struct graph *older, const char *name, void *context), void *context,
+                 struct error *err)
+{
+    struct consultation consultation = {subject, NULL, false, alone, visit, context};
+    source_list named = {0}, own = {0};
+
+    if (named_sources(&consultation, &named, err) < 0 ||
+        consult_all(&consultation, &named, true, err) < 0)
+        return -1;
+    own_sources(subject, &own);
     return consult_all(&consultation, &own, false, err);
 }

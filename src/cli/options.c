@@ -7,7 +7,7 @@
 
 #define EXAMINERS (SCAN | PRUNE | EXPLAIN | GRAPH)
 #define OPENERS (EXAMINERS | ROLLBACK | HISTORY)
-#define EVERY (OPENERS | KINDS)
+#define EVERY (OPENERS | KINDS | SWEEP | BASELINE)
 
 #define SWITCH(name, member, commands, help)                                                       \
     {                                                                                              \
@@ -25,62 +25,85 @@
 const struct option option_table[] = {
     SWITCH("parent-missing", parent_missing, PRUNE,
            "remove what lived in parents that have vanished"),
-    VALUE("plan", "FILE", plan, PRUNE, "carry out a plan that scan --out saved, if it still holds"),
+    VALUE("plan", "FILE", plan, PRUNE | SWEEP,
+          "carry out a plan that --out saved, if it still holds"),
     VALUE("to", "ID", to, ROLLBACK, "restore this snapshot, not that of the last prune"),
-    VALUE("show", "ID", show, HISTORY, "print the state that this snapshot holds"),
+    VALUE("show", "ID", show, HISTORY | SWEEP, "print what this snapshot holds"),
     VALUE("expire", "DURATION", expire, HISTORY, "delete the snapshots that are older than this"),
-    SWITCH("yes", yes, PRUNE | ROLLBACK | HISTORY,
+    SWITCH("yes", yes, PRUNE | ROLLBACK | HISTORY | SWEEP,
            "do not ask; needed to write without a terminal"),
-    SWITCH("dry-run", dry_run, PRUNE | ROLLBACK | HISTORY,
+    SWITCH("dry-run", dry_run, PRUNE | ROLLBACK | HISTORY | SWEEP,
            "show what would be done, and change nothing"),
     SWITCH("diff", diff, PRUNE, "also show the change itself, with values hidden"),
     SWITCH("recursive", recursive, SCAN, "find every state below the directories given"),
-    VALUE("out", "FILE", out, SCAN, "save the plan, for prune --plan"),
+    VALUE("out", "FILE", out, SCAN | SWEEP | BASELINE,
+          "save the plan, for --plan; or the baseline, for --since"),
     SWITCH("affected", affected, GRAPH, "leave out whatever no vanished or unknown parent touches"),
 
-    MANY("assume-gone", "PARENT", assume_gone, EXAMINERS,
-         "take an address, a provider, an ARN or ssh://host[:port] to be gone, for this run"),
+    SWITCH("leftovers", leftovers, SCAN, "also look for what sweep would find"),
+    SWITCH("delete", delete, SWEEP, "delete the leftovers; this cannot be rolled back"),
+    VALUE("context", "NAME", context, SCAN | SWEEP | BASELINE, "the kubeconfig context to look at"),
+    MANY("cluster", "NAME", clusters, SWEEP,
+         "look in AWS for what this cluster made; a name, or an EKS cluster's ARN"),
+    VALUE("region", "REGION", region, SWEEP,
+          "where --cluster is; alone, look at every cluster there"),
+    VALUE("since", "BASELINE", since, SCAN | SWEEP, "find what has appeared since this baseline"),
+    MANY("crd-group", "GROUP", crd_groups, SWEEP, "delete this group's CRDs, with their objects"),
+    MANY("namespace", "NAME", namespaces, SWEEP, "delete this namespace, with all that is in it"),
+    MANY("release", "NAMESPACE/NAME", releases, SWEEP,
+         "delete the objects of this Helm release, which has no record, even if they run"),
+    MANY("include", "NAME", includes, SWEEP, "delete this undecided leftover, by its exact name"),
+    SWITCH("include-kept", include_kept, SWEEP, "also delete what helm.sh/resource-policy keeps"),
+    SWITCH("clear-finalizers", clear_finalizers, SWEEP,
+           "clear the finalizers of objects that are stuck deleting"),
+    VALUE("wait", "DURATION", wait, SWEEP, "how long AWS may take to let go of a resource (10m)"),
+
+    MANY("assume-gone", "PARENT", assume_gone, EXAMINERS | SWEEP,
+         "take an address, a provider, an ARN or ssh://host[:port] to be gone, for this run; in a "
+         "sweep, a cluster"),
     MANY("link", "CHILD=PARENT", links, EXAMINERS,
          "say that an address, glob or provider lives in an address, ARN or cloud id"),
-    MANY("exclude", "PATTERN", excludes, EXAMINERS, "never remove these; counts as decided"),
+    MANY("exclude", "PATTERN", excludes, EXAMINERS | SWEEP,
+         "never remove these; counts as decided"),
     SWITCH("include-probable", include_probable, EXAMINERS,
            "also remove commands that probably ran on a gone host"),
     SWITCH("include-protected", include_protected, EXAMINERS,
            "also remove resources that are marked protect"),
     SWITCH("keep-parents", keep_parents, EXAMINERS, "leave a gone parent's own entry in the state"),
-    MANY("previous", "PATH", previous, EXAMINERS,
+    MANY("previous", "PATH", previous, EXAMINERS | SWEEP,
          "an older state, or a directory of them, to read lost links from"),
     SWITCH("force", force, EXAMINERS | ROLLBACK,
            "let --assume-gone overrule a probe, or roll back over later changes"),
-    VALUE("max-remove", "N", max_remove, PRUNE, "refuse to remove more than N resources"),
-    VALUE("min-age", "DURATION", min_age, EXAMINERS,
+    VALUE("max-remove", "N", max_remove, PRUNE | SWEEP, "refuse to remove more than N resources"),
+    VALUE("min-age", "DURATION", min_age, EXAMINERS | SWEEP,
           "distrust the absence of anything younger than this (5m)"),
-    VALUE("timeout", "DURATION", timeout, EXAMINERS,
+    VALUE("timeout", "DURATION", timeout, EXAMINERS | SWEEP | BASELINE,
           "give up on a request or a connection after this long (10s)"),
     SWITCH("offline", offline, EXAMINERS,
            "ask nothing; every verdict that is not assumed is unknown"),
-    SWITCH("strict", strict, SCAN | PRUNE, "exit 3 for anything unknown or unlinked"),
-    SWITCH("allow-unknown", allow_unknown, SCAN | PRUNE, "never exit 3"),
+    SWITCH("strict", strict, SCAN | PRUNE | SWEEP, "exit 3 for anything unknown or unlinked"),
+    SWITCH("allow-unknown", allow_unknown, SCAN | PRUNE | SWEEP, "never exit 3"),
 
-    VALUE("stack", "NAME", store.stack, OPENERS, "the Pulumi stack, if not the selected one"),
-    VALUE("workspace", "NAME", store.workspace, OPENERS,
+    VALUE("stack", "NAME", store.stack, OPENERS | SWEEP,
+          "the Pulumi stack, if not the selected one"),
+    VALUE("workspace", "NAME", store.workspace, OPENERS | SWEEP,
           "the Terraform workspace, if not the selected one"),
-    VALUE("binary", "PROGRAM", store.binary, OPENERS,
+    VALUE("binary", "PROGRAM", store.binary, OPENERS | SWEEP,
           "the native tool to run: terraform, tofu, terragrunt, pulumi or a path"),
-    SWITCH("via-cli", store.via_cli, OPENERS,
+    SWITCH("via-cli", store.via_cli, OPENERS | SWEEP,
            "go through the native tool even when the state is a local file"),
     SWITCH("discard-pending", discard_pending, PRUNE | ROLLBACK,
            "accept that pulumi stack import drops pending operations"),
-    VALUE("snapshot-dir", "DIR", snapshot_dir, OPENERS,
+    VALUE("snapshot-dir", "DIR", snapshot_dir, OPENERS | SWEEP,
           "where snapshots are kept (.statefix beside the state)"),
     SWITCH("plain-snapshot", plain_snapshot, PRUNE | ROLLBACK,
            "accept a clear snapshot of a state that is stored encrypted"),
 
     VALUE("format", "FORMAT", format, EVERY, "what to print"),
-    SWITCH("all", all, SCAN | PRUNE | GRAPH,
+    SWITCH("all", all, SCAN | PRUNE | GRAPH | SWEEP,
            "fold nothing, and show the parents that are present too"),
     VALUE("color", "WHEN", color, EVERY, "auto, always or never; auto honours NO_COLOR"),
-    SWITCH("verbose", verbose, OPENERS,
+    SWITCH("verbose", verbose, OPENERS | SWEEP | BASELINE,
            "trace each request and older state on standard error, without secrets"),
     VALUE("config", "FILE", config, EVERY, "read this in place of statefix.yaml"),
     SWITCH("help", help, EVERY, "show this help"),
@@ -91,7 +114,18 @@ const struct option option_table[] = {
 static const char *const plan_shaping[] = {
     "assume-gone",       "link",         "exclude",  "include-probable",
     "include-protected", "keep-parents", "previous", "force",
-    "min-age",           "offline",      "config"};
+    "min-age",           "offline",      "config",   NULL};
+
+static const char *const sweep_shaping[] = {
+    "context",   "cluster", "region",  "since",        "assume-gone",      "crd-group",
+    "namespace", "release", "include", "include-kept", "clear-finalizers", "exclude",
+    "previous",  "min-age", "config",  "stack",        "workspace",        "binary",
+    "via-cli",   NULL};
+
+static const char *const *shaping_of(const struct options *options)
+{
+    return options->command->bit == SWEEP ? sweep_shaping : plan_shaping;
+}
 
 static void *member_of(const struct options *options, const struct option *option)
 {
@@ -239,9 +273,8 @@ const char *options_repeat(struct arena *arena, const struct options *options)
 {
     struct buf text = {0};
 
-    for (size_t i = 0; i <= COUNT_OF(plan_shaping); i++) {
-        const struct option *option =
-            option_named(i < COUNT_OF(plan_shaping) ? plan_shaping[i] : "snapshot-dir");
+    for (const char *const *name = shaping_of(options); name; name = *name ? name + 1 : NULL) {
+        const struct option *option = option_named(text_or(*name, "snapshot-dir"));
         string_list values = values_of(arena, options, option);
 
         EACH (value, values)
@@ -255,8 +288,8 @@ void options_save(const struct options *options, json_t *saved)
 {
     struct arena scratch = {0};
 
-    for (size_t i = 0; i < COUNT_OF(plan_shaping); i++) {
-        const struct option *option = option_named(plan_shaping[i]);
+    for (const char *const *name = shaping_of(options); *name; name++) {
+        const struct option *option = option_named(*name);
         string_list values = values_of(&scratch, options, option);
 
         if (values.count)
@@ -271,8 +304,8 @@ void options_restore(struct arena *arena, const json_t *saved, struct options *o
 {
     struct error unused; /* the values were accepted when they were saved */
 
-    for (size_t i = 0; i < COUNT_OF(plan_shaping); i++) {
-        const struct option *option = option_named(plan_shaping[i]);
+    for (const char *const *name = shaping_of(options); *name; name++) {
+        const struct option *option = option_named(*name);
         string_list values = document_texts(arena, saved, option->name);
 
         if (option->type == OPTION_SWITCH && json_is_true(json_object_get(saved, option->name)))

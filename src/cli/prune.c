@@ -1,4 +1,4 @@
-#include "cli/subject.h"
+#include "cli/sweeping.h"
 
 #include "adapters/format/formats.h"
 #include "base/text.h"
@@ -132,7 +132,10 @@ static int prune(struct pruning *pruning, struct error *err)
         subject_notice(subject, "%s", err->text);
     }
     if ((pruning->saved_plan && saved_plan_check_state(pruning->saved_plan, subject, err) < 0) ||
-        examine_loaded(subject, &pruning->examination, err) < 0 || show_plan(pruning, err) < 0 ||
+        examine_loaded(subject, &pruning->examination, err) < 0)
+        return -1;
+    sweep_warn_of_balancers(subject);
+    if (show_plan(pruning, err) < 0 ||
         (pruning->saved_plan && saved_plan_check_removals(pruning->saved_plan, subject, err) < 0) ||
         ask_about_probable(pruning, err) < 0)
         return -1;

@@ -31,14 +31,21 @@ static json_t *describe_state(const struct subject *subject, const struct place 
                      document_string(subject->graph->identity), "sha256", digest_of(subject));
 }
 
-static bool may_overwrite(struct arena *arena, const char *path)
+int saved_document_write(struct arena *arena, const json_t *document, const char *path,
+                         struct error *err)
 {
-    struct error ignored;
-    struct bytes text;
+    const char *kind = document_text(document, "statefix");
+    struct buf text = {0};
+    struct bytes old;
 
-    return !file_size(path) ||
-           (file_read(arena, path, &text, &ignored) == 0 &&
-            text_is(document_text(document_parse(arena, text), "statefix"), "plan"));
+    /* `scan --out stack.json` is a slip that would cost the state. */
+    if (file_size(path) && (file_read(arena, path, &old, err) < 0 ||
+                            !text_is(document_text(document_parse(arena, old), "statefix"), kind)))
+        return error_set(err,
+                         "--out %s: that file exists and is not a statefix %s; choose another name",
+                         path, kind);
+    document_dump(document, &text);
+    return file_replace(path, buf_finish(&text, arena), 0644, err);
 }
 
 int saved_plan_write(const struct subject *subject, const struct place *place, const char *path,
@@ -51,13 +58,7 @@ int saved_plan_write(const struct subject *subject, const struct place *place, c
                                       PLAN_VERSION, "created", instant_format(arena, instant_now()),
                                       "state", describe_state(subject, place), "options", options,
                                       "parents", parents, "removals", removals));
-    struct buf text = {0};
 
-    /* `scan --out stack.json` is a slip that would cost the state. */
-    if (!may_overwrite(arena, path))
-        return error_set(
-            err, "--out %s: that file exists and is not a statefix plan; choose another name",
-            path);
     options_save(subject->options, options);
     EACH (parent, subject->linkage->parents)
         if (parent_vanished(*parent))
@@ -65,8 +66,7 @@ int saved_plan_write(const struct subject *subject, const struct place *place, c
     EACH (node, subject->graph->nodes)
         if (subject->plan->removed[(*node)->index])
             json_array_append_new(removals, report_json_node(arena, subject->plan, *node));
-    document_dump(plan, &text);
-    return file_replace(path, buf_finish(&text, arena), 0644, err);
+    return saved_document_write(arena, plan, path, err);
 }
 
 int saved_plan_read(struct arena *arena, struct options *options, struct place *place,

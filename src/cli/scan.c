@@ -1,4 +1,4 @@
-#include "cli/subject.h"
+#include "cli/sweeping.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -79,7 +79,7 @@ static int run(struct arena *arena, struct options *options, struct error *err)
     struct map seen = {0};
     const json_t *config;
 
-    if (gather(arena, options, &places, err) < 0 ||
+    if (sweep_check_scan(options, err) < 0 || gather(arena, options, &places, err) < 0 ||
         config_load(arena, options, places.count == 1 ? place_directory(arena, places.items) : NULL,
                     &config, err) < 0 ||
         examination_begin(arena, options, config, &examination, err) < 0)
@@ -102,6 +102,8 @@ static int run(struct arena *arena, struct options *options, struct error *err)
     }
     examination.subjects = loaded;
     if (examination_run(&examination, err) < 0)
+        return -1;
+    if (options->leftovers && sweep_for_scan(&examination, &report, err) < 0)
         return -1;
     if (options->out && loaded.count && loaded.items[0]->plan &&
         saved_plan_write(loaded.items[0], places.items, options->out, err) < 0)

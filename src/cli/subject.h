@@ -94,6 +94,11 @@ bool format_is_for_people(const struct options *options);
  */
 int memory_recall(struct subject *subject, bool revealed, bool alone, struct error *err);
 
+/* Shows each older state that is at hand to `visit`. The graph lasts only for the call. */
+int memory_visit(struct subject *subject, bool alone,
+                 void (*visit)(struct graph *older, const char *name, void *context), void *context,
+                 struct error *err);
+
 /* write.c */
 struct change {
     const char *action;
@@ -116,6 +121,10 @@ int write_check_idle(struct subject *subject, struct error *err);
 int write_state(struct subject *subject, struct change *change, struct error *err);
 
 /* saved_plan.c */
+
+/* Writes the document, unless that would replace a file whose "statefix" member is another. */
+int saved_document_write(struct arena *arena, const json_t *document, const char *path,
+                         struct error *err);
 int saved_plan_write(const struct subject *subject, const struct place *place, const char *path,
                      struct error *err);
 /* Puts the plan's options into `options`, and its state into `place` unless one was named. */

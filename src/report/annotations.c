@@ -34,6 +34,24 @@ static void annotate(struct annotator *annotator, bool error, const char *title,
     buf_putc(annotator->out, '\n');
 }
 
+static void annotate_leftovers(struct annotator *annotator, const struct report *report)
+{
+    const struct findings *findings = report->leftovers->findings;
+
+    EACH (leftover, findings->leftovers)
+        if ((*leftover)->fate != FATE_KEEP && (*leftover)->result != RESULT_DONE &&
+            (*leftover)->result != RESULT_MOOT)
+            annotate(annotator, report->exit_code == 2,
+                     arena_printf(report->arena, "%s is left over", (*leftover)->name),
+                     arena_printf(report->arena, "In %s: %s", (*leftover)->area->label,
+                                  (*leftover)->reason));
+    EACH (area, findings->areas)
+        if ((*area)->problem)
+            annotate(annotator, report->exit_code == 3 && !(*area)->optional,
+                     arena_printf(report->arena, "%s was not checked", (*area)->label),
+                     (*area)->problem);
+}
+
 void report_annotations(const struct report *report, struct buf *out)
 {
     struct annotator annotator = {.out = out};
@@ -62,4 +80,6 @@ void report_annotations(const struct report *report, struct buf *out)
                                  parent->evidence));
         }
     }
+    if (report->leftovers)
+        annotate_leftovers(&annotator, report);
 }

@@ -129,5 +129,7 @@ json_t *report_json(const struct report *report)
     json_t *states = add_array(object, "states");
     EACH (state, report->states)
         json_array_append_new(states, state_json(report->arena, *state));
+    if (report->leftovers)
+        json_object_set(object, "sweep", sweep_json(report->leftovers));
     return object;
 }

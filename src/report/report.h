@@ -4,7 +4,7 @@
 
 #include "core/plan.h"
 #include "core/store.h"
-#include "report/outline.h"
+#include "report/leftovers.h"
 
 #define REPORT_VERSION 1
 
@@ -26,6 +26,7 @@ struct report {
     LIST(struct state_report *) states;
     const char *flags;      /* those of this run that a suggested prune must repeat, or "" */
     const char *saved_plan; /* the file that holds this plan, or NULL */
+    const struct sweep_report *leftovers; /* or NULL */
     bool unfolded;
     int exit_code;
 };

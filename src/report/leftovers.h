@@ -1,0 +1,34 @@
+/* What a sweep found and did, and its renderings. */
+#ifndef STATEFIX_REPORT_LEFTOVERS_H
+#define STATEFIX_REPORT_LEFTOVERS_H
+
+#include "core/leftover.h"
+#include "report/outline.h"
+
+#define SWEEP_REPORT_VERSION 1
+
+struct sweep_report {
+    const struct findings *findings;
+    string_list states;
+    const char *command;    /* the one that finds the same, ready for more flags */
+    const char *saved_plan; /* or NULL */
+    const char *error;
+    const char *snapshot, *snapshot_directory; /* set once deletion has begun */
+    const char *show_command;                  /* what prints that snapshot */
+    bool unfolded;
+    int exit_code;
+};
+
+/* For people: up to the point where a sweep asks, and what follows it. */
+void sweep_findings(const struct sweep_report *report, struct outline *outline);
+void sweep_result(const struct sweep_report *report, struct outline *outline);
+
+/* The whole command that deletes an undecided leftover. NULL unless it is known to be unused. */
+const char *sweep_command_for(const struct sweep_report *report, const struct leftover *leftover);
+
+/* leftovers_json.c: schemas/sweep.schema.json. The first is the arena's, the second a new
+ * reference. */
+json_t *sweep_json(const struct sweep_report *report);
+json_t *sweep_json_leftover(const struct sweep_report *report, const struct leftover *leftover);
+
+#endif

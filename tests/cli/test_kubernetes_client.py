@@ -1,0 +1,145 @@
+"""Reaching an API server over TLS, in each way that a kubeconfig can ask for."""
+
+import base64
+import datetime
+import json
+import select
+import socket
+import socketserver
+import ssl
+import threading
+
+import pytest
+from aws_standin import Reply
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from support.fake_balancers import Balancers, ingress_tags
+from support.fake_cluster import Cluster
+from support.states import LONG_AGO
+from support.sweeps import Sweep
+
+EXEC_VERSION = "client.authentication.k8s.io/v1"
+
+
+def certify(sf, name):
+    key = ec.generate_private_key(ec.SECP256R1())
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    now, day = datetime.datetime.now(), datetime.timedelta(days=1)
+    builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), False)
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    return (
+        sf.write(f"kube/{name}.crt", builder.sign(key, hashes.SHA256()).public_bytes(pem)),
+        sf.write(
+            f"kube/{name}.key", key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+        ),
+    )
+
+
+@pytest.fixture
+def kube(sf):
+    """A server whose certificate is for api.test, and that accepts only that of client.test."""
+    server = Cluster()
+    server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.tls.load_cert_chain(*certify(sf, "api.test"))
+    server.tls.load_verify_locations(certify(sf, "client.test")[0])
+
+    def accept():
+        connection, address = server.listener.socket.accept()
+        return server.tls.wrap_socket(connection, True, do_handshake_on_connect=False), address
+
+    def configure(user=None, **changes):
+        cluster = {"certificate-authority": "api.test.crt", "tls-server-name": "api.test"}
+        cluster.update({key.replace("_", "-"): value for key, value in changes.items()})
+        sf.env["KUBECONFIG"] = sf.write(
+            "kube/config", server.kubeconfig(cluster=cluster, user=user)
+        )
+
+    server.listener.get_request, server.configure = accept, configure
+    server.url = server.url.replace("http:", "https:")
+    yield server
+    server.close()
+
+
+def plugin(sf, status):
+    reply = json.dumps({"kind": "ExecCredential", "apiVersion": EXEC_VERSION, "status": status})
+    sf.write("kube/plugin", f"#!/bin/sh\necho >>runs\ncat <<'END'\n{reply}\nEND\n").chmod(0o700)
+    return {"exec": {"apiVersion": EXEC_VERSION, "command": "./plugin", "env": None}}
+
+
+def test_a_token_goes_only_to_a_server_that_is_verified(sf, kube):
+    for wrong in ({"tls_server_name": "other.test"}, {"certificate_authority": "client.test.crt"}):
+        kube.configure({"token": "hunter2"}, **wrong)
+        assert "hunter2" not in sf.error("baseline", "--format", "json", "--verbose")
+    assert kube.requests == []
+    kube.configure({"token": "hunter2"})
+    sf.json("baseline", code=0)
+    assert {request.headers["authorization"] for request in kube.requests} == {"Bearer hunter2"}
+
+
+def test_a_client_certificate_from_files_or_from_a_plugin(sf, kube):
+    kube.tls.verify_mode = ssl.CERT_REQUIRED
+    files = {"client-certificate": "client.test.crt", "client-key": "client.test.key"}
+    kube.configure(files)
+    sf.json("baseline", code=0)
+    texts = [(sf.directory / "kube" / name).read_text() for name in files.values()]
+    kube.configure(plugin(sf, dict(zip(("clientCertificateData", "clientKeyData"), texts))))
+    sf.json("baseline", code=0)
+    assert (sf.directory / "runs").read_text() == "\n"
+    kube.configure({})
+    assert "could not be read" in sf.error("baseline", "--format", "json")
+
+
+def test_a_proxy_url_is_tunnelled_through(sf, kube):
+    targets = []
+
+    class Tunnel(socketserver.StreamRequestHandler):
+        def handle(self):
+            targets.append(self.rfile.readline().split()[1].decode())
+            while self.rfile.readline().strip():
+                pass
+            with socket.create_connection(kube.listener.server_address) as server:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                peers = {server: self.connection, self.connection: server}
+                while data := (source := select.select(list(peers), [], [])[0][0]).recv(65536):
+                    peers[source].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        kube.configure(proxy_url=f"http://127.0.0.1:{proxy.server_address[1]}")
+        result = sf("baseline", "--format", "json")
+        proxy.shutdown()
+    assert result.returncode == 0 and set(targets) == {kube.url.removeprefix("https://")}
+
+
+def test_throttling_is_waited_out_and_an_endless_list_is_not(sf, kube):
+    kube.configure()
+    refusals = [Reply(429, "slow down", {"Retry-After": "0"})] * 2
+    kube.intercept = lambda request: refusals and refusals.pop()
+    assert len(sf.json("baseline", code=0)["objects"]) == 2
+    page = json.dumps({"kind": "List", "items": [], "metadata": {"continue": "again"}})
+    kube.intercept = lambda request: "/clusterroles" in request.path and Reply(body=page)
+    assert "does not end" in sf.error("baseline", "--format", "json")
+
+
+def test_a_tunnel_is_its_clusters_only_if_that_authority_alone_vouches(sf, kube):
+    cloud = Balancers()
+    sf.env.update(cloud.environment())
+    own, other = (
+        (sf.directory / f"kube/{name}.test.crt").read_bytes() for name in ("api", "client")
+    )
+    cloud.clusters["blue"] = LONG_AGO
+    cloud.stack("web", ingress_tags("default/web"))
+    sf.write("kube/bundle.crt", own + other)
+
+    def proved(authority, **settings):
+        cloud.authorities["blue"] = base64.b64encode(authority).decode()
+        kube.configure(**settings)
+        return bool(Sweep(sf, "--cluster", "blue", "--region", "us-east-1").rows)
+
+    assert proved(own)
+    assert not proved(other)
+    assert not proved(other, certificate_authority="bundle.crt")
+    assert not proved(other, certificate_authority="client.test.crt", insecure_skip_tls_verify=True)
+    cloud.close()

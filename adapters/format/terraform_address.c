@@ -96,7 +96,7 @@ void terraform_name_provider(struct arena *arena, struct provider *provider)
 {
     const char *address = provider->address;
     const char *keyword = strstr(address, "provider[\"");
-    const char *close = keyword ? strstr(keyword, "\"]") : NULL;
+    const char *close = keyword ? strstr(keyword + strlen("provider[\""), "\"]") : NULL;
     const char *name, *alias;
 
     if (close) {

@@ -92,7 +92,8 @@ TEST(providers_have_a_package_and_a_brief_name)
     static const char *const rows[][3] = {
         {"provider[\"example.com/a/helm\"]", "helm", "helm"},
         {"module.m.provider[\"example.com/a/aws\"].eu[\"x\"]", "aws", "module.m.aws.eu[\"x\"]"},
-        {"provider.aws.old", "aws", "aws.old"}};
+        {"provider.aws.old", "aws", "aws.old"},
+        {"provider[\"]", "provider[\"]", "provider[\"]"}};
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct provider provider = {.address = rows[i][0]};

@@ -96,14 +96,14 @@ static json_t *state_json(struct arena *arena, const struct state_report *state)
         LIST_PUSH(arena, warnings, state->snapshot_warning);
     put(object, "state", state->name);
     put(object, "store", state->store && state->store->ops ? state->store->ops->name : NULL);
-    put(object, "format", graph ? graph->format->name : NULL);
-    put(object, "identity", graph ? graph->identity : NULL);
+    put(object, "format", state->plan ? graph->format->name : NULL);
+    put(object, "identity", state->plan ? graph->identity : NULL);
     put(object, "error", state->error);
-    put_count(object, "resources", graph ? graph->nodes.count : 0);
+    put_count(object, "resources", state->plan ? graph->nodes.count : 0);
     put_findings(arena, object, state->plan);
     json_object_set_new(object, "integrity_faults",
-                        document_strings(graph ? &graph->faults : &none));
-    put_count(object, "pending_operations", graph ? graph->pending_operations : 0);
+                        document_strings(state->plan ? &graph->faults : &none));
+    put_count(object, "pending_operations", state->plan ? graph->pending_operations : 0);
     json_object_set_new(object, "warnings", document_strings(&warnings));
     json_object_set_new(object, "written", json_boolean(state->written));
     put(object, "snapshot", state->snapshot);

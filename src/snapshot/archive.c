@@ -166,7 +166,8 @@ int archive_put(struct archive *archive, struct bytes stored, struct error *err)
     if (result == 0 && archive->key)
         result = seal_content(&scratch, archive->key, stored, &stored, err);
     if (result == 0)
-        result = put_blob(archive, stored, &archive->content, err);
+        result = (archive->content_size >= PACK_FROM ? repository_put_dense : put_blob)(
+            archive, stored, &archive->content, err);
     arena_release(&scratch);
     return result;
 }

@@ -11,6 +11,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define MARKER "statefix-format"
 
@@ -147,6 +148,40 @@ int archive_open(struct arena *arena, const char *directory, enum archive_access
         return -1;
     return repository_check(archive, git_repository_odb(&archive->objects, archive->repository),
                             err);
+}
+
+/* libgit2 cannot be told to leave a loose object uncompressed, and trying takes a third of a prune.
+ */
+int repository_put_dense(struct archive *archive, struct bytes content, git_oid *id,
+                         struct error *err)
+{
+    struct arena scratch = {0};
+    struct buf object = {0};
+    char name[GIT_OID_HEXSZ + 1];
+
+    if (repository_check(archive, git_odb_hash(id, content.data, content.size, GIT_OBJECT_BLOB),
+                         err) < 0)
+        return -1;
+    git_oid_tostr(name, sizeof name, id);
+    buf_printf(&object, "blob %zu%c", content.size, '\0');
+    buf_add(&object, content.data, content.size);
+
+    const char *objects = path_join(&scratch, archive->directory, "objects");
+    const char *directory = arena_printf(&scratch, "%s/%.2s", objects, name);
+    uLongf size = compressBound(object.size);
+    Bytef *wrapped = arena_array(&scratch, size, 1);
+    int result = 0;
+
+    if (compress2(wrapped, &size, (const Bytef *)object.data, object.size, Z_NO_COMPRESSION) !=
+        Z_OK)
+        memory_exhausted();
+    buf_release(&object);
+    if (file_make_directories(directory, 0700, err) < 0 || file_sync_directory(objects, err) < 0 ||
+        file_replace(path_join(&scratch, directory, name + 2),
+                     (struct bytes){(const char *)wrapped, size}, 0444, err) < 0)
+        result = -1;
+    arena_release(&scratch);
+    return result;
 }
 
 static void free_commit(void *commit)

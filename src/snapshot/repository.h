@@ -36,6 +36,10 @@ int repository_set_tip(struct archive *archive, const git_oid *tip, struct error
 int repository_commit(struct archive *archive, const git_oid *tree, const git_oid *parent,
                       int64_t time, const char *message, git_oid *commit, struct error *err);
 
+/* Stores a blob that will not compress. It may run beside other work: it uses no shared arena. */
+int repository_put_dense(struct archive *archive, struct bytes content, git_oid *id,
+                         struct error *err);
+
 /* seal.c */
 int seal_content(struct arena *arena, const char *key, struct bytes clear, struct bytes *sealed,
                  struct error *err);

@@ -321,6 +321,7 @@ def test_a_large_state_is_packed_in_its_snapshot(sf, key):
     path = sf.write("terraform.tfstate", state)
     sf.env["STATEFIX_SNAPSHOT_KEY"] = key
     sf.prune(*BLUE, code=0)
+    sf.git("fsck", "--strict")
     if not key:
         packed = sf.git("show", "HEAD:state.zst")
         assert subprocess.check_output(["zstd", "-dc"], input=packed).decode() == state.dump()

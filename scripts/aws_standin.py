@@ -123,7 +123,8 @@ class Aws(Server):
 
     def answer(self, request: Request) -> Reply:
         if request.action == "GetCallerIdentity":
-            result = f"<GetCallerIdentityResult><Account>{self.account}</Account></GetCallerIdentityResult>"
+            account = f"<Account>{self.account}</Account>"
+            result = f"<GetCallerIdentityResult>{account}</GetCallerIdentityResult>"
             return Reply(body=f"<GetCallerIdentityResponse>{result}</GetCallerIdentityResponse>")
         if request.action == "DescribeInstances":
             return self.describe_instances(request)

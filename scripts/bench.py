@@ -71,7 +71,8 @@ class Bench:
         seconds = time.perf_counter() - start
         if result.returncode not in (*codes, 124):
             sys.exit(
-                f"{command[:4]} exited {result.returncode}:\n{result.stdout[-2000:]}{result.stderr[-2000:]}"
+                f"{command[:4]} exited"
+                f" {result.returncode}:\n{result.stdout[-2000:]}{result.stderr[-2000:]}"
             )
         return Sample(seconds, int(usage.read_text()) * 1024 / 1e6, result.returncode != 124)
 
@@ -130,7 +131,8 @@ class Bench:
 
     def peers(self) -> None:
         print(
-            "| Format | Resources | File | Peers | Prune | Times as fast | Scan | Times as fast | Memory / file |"
+            "| Format | Resources | File | Peers | Prune | Times as fast | Scan | Times as fast |"
+            " Memory / file |"
         )
         print("|---|---|---|---|---|---|---|---|---|")
         for format in bench_states.RULES:
@@ -166,16 +168,21 @@ class Bench:
                 best = min(sample.seconds for sample in peers.values())
                 megabytes = state.path.stat().st_size / 1e6
                 listed = "; ".join(f"{tool} {sample}" for tool, sample in peers.items())
-                row = f"| {format} | {size:,} | {megabytes:.0f} MB | {listed} | {prune} | {best / prune.seconds:.0f} |"
+                row = (
+                    f"| {format} | {size:,} | {megabytes:.0f} MB | {listed} | {prune} |"
+                    f" {best / prune.seconds:.0f} |"
+                )
                 print(
-                    f"{row} {scan.seconds:.3g} s | {best / scan.seconds:.0f} | {prune.megabytes / megabytes:.2f} |",
+                    f"{row} {scan.seconds:.3g} s | {best / scan.seconds:.0f} |"
+                    f" {prune.megabytes / megabytes:.2f} |",
                     flush=True,
                 )
 
     def rules(self) -> None:
         small, large = SIZES[-1] // 10, SIZES[-1]
         print(
-            f"| Format | Rule | Prune {small:,} | Prune {large:,} | Ratio | Scan ratio | Memory / file |"
+            f"| Format | Rule | Prune {small:,} | Prune {large:,} | Ratio | Scan ratio | Memory /"
+            " file |"
         )
         print("|---|---|---|---|---|---|---|")
         for format, rules in bench_states.RULES.items():
@@ -188,7 +195,8 @@ class Bench:
                 )
                 share = big.megabytes * 1e6 / state.path.stat().st_size
                 print(
-                    f"| {format} | {rule} | {prune.seconds:.3g} s | {big.seconds:.3g} s | {ratios} | {share:.2f} |",
+                    f"| {format} | {rule} | {prune.seconds:.3g} s | {big.seconds:.3g} s | {ratios}"
+                    f" | {share:.2f} |",
                     flush=True,
                 )
 
@@ -217,13 +225,15 @@ class Bench:
         finally:
             self.run([lab, "stop"])
         print(
-            f"200 instances on moto: terraform plan -refresh-only {peer.seconds:.3g} s; scan {own.seconds:.3g} s; {peer.seconds / own.seconds:.0f} times as fast"
+            f"200 instances on moto: terraform plan -refresh-only {peer.seconds:.3g} s; scan"
+            f" {own.seconds:.3g} s; {peer.seconds / own.seconds:.0f} times as fast"
         )
 
     def lay_out_instances(self, in_lab: list[str]) -> None:
         (self.work / "main.tf").write_text(
-            'resource "aws_instance" "vm" {\ncount = 200\nami = "ami-12c6146b"\ninstance_type = "t3.micro"\n}\n'
-            'resource "terraform_data" "agent" {\ncount = 200\ninput = aws_instance.vm[count.index].id\n}\n'
+            'resource "aws_instance" "vm" {\ncount = 200\nami = "ami-12c6146b"\ninstance_type ='
+            ' "t3.micro"\n}\nresource "terraform_data" "agent" {\ncount = 200\ninput ='
+            " aws_instance.vm[count.index].id\n}\n"
         )
         self.run([*in_lab, "terraform", "init"])
         self.run([*in_lab, "terraform", "apply", "-auto-approve", "-parallelism=100"])

@@ -19,7 +19,8 @@ def account(sf, aws):
     def assume(request):
         if request.action.startswith("AssumeRole"):
             name = request.form["RoleArn"].rpartition("/")[2].upper()
-            keys = f"<AccessKeyId>{name}</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>a-token</SessionToken>"
+            keys = f"<AccessKeyId>{name}</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"
+            keys += "<SessionToken>a-token</SessionToken>"
             result = f"{request.action}Result"
             return Reply(
                 body=f"<Response><{result}><Credentials>{keys}</Credentials></{result}></Response>"
@@ -69,8 +70,9 @@ def test_a_profile_that_does_not_exist_is_named(sf):
 def test_a_chain_of_roles(sf, aws):
     sf.write(
         "home/.aws/config",
-        f"[default]\nrole_arn = {ROLE}\nsource_profile = middle\nexternal_id = a b\n"
-        f"[profile middle]\nrole_arn = {ROLE}/middle\nsource_profile = base\n[profile base]\n{keys('BASE')}",
+        f"[default]\nrole_arn = {ROLE}\nsource_profile = middle\nexternal_id = a b\n[profile"
+        f" middle]\nrole_arn = {ROLE}/middle\nsource_profile = base\n[profile"
+        f" base]\n{keys('BASE')}",
     )
     assert key_used(sf, aws) == "READER"
     assert [request.scope[0] for request in aws.requests[:2]] == ["BASE", "MIDDLE"]
@@ -157,7 +159,8 @@ def test_each_account_can_have_its_own_credentials(sf, aws):
     assert list(sf.scan(code=3).verdicts.values()) == ["present", "unknown", "unknown"]
     sf.write(
         "statefix.yaml",
-        f"aws:\n  accounts:\n    011111111111: {{profile: other}}\n    222222222222: {{role_arn: '{ROLE}'}}\n",
+        "aws:\n  accounts:\n    011111111111: {profile: other}\n    222222222222: {role_arn:"
+        f" '{ROLE}'}}\n",
     )
     assert list(sf.scan(code=0).verdicts.values()) == ["present"] * 3
 
@@ -186,7 +189,10 @@ def test_a_proxy(sf, aws, configured):
 
 def test_a_custom_certificate_authority(sf):
     certificate, key = sf.directory / "ca.pem", sf.directory / "key.pem"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    request = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+        " -addext subjectAltName=IP:127.0.0.1"
+    )
     subprocess.run(
         [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )

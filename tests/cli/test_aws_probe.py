@@ -93,7 +93,8 @@ class TestNothingIsRemoved:
 
 
 def test_an_unfinished_listing_proves_no_absence(sf, aws):
-    page = "<DescribeInstancesResponse><reservationSet/><nextToken>more</nextToken></DescribeInstancesResponse>"
+    listing = "<reservationSet/><nextToken>more</nextToken>"
+    page = f"<DescribeInstancesResponse>{listing}</DescribeInstancesResponse>"
 
     def first_page_only(request):
         if request.action == "DescribeInstances":

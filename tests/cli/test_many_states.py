@@ -125,7 +125,10 @@ class TestConfiguration:
         for name in "abc":
             state.add(f"helm_release.{name}")
         path = sf.write("infra/terraform.tfstate", state)
-        near = "version: 1\nlinks:\n  - {child: helm, parent: aws_eks_cluster.blue}\nexclude: [helm_release.a]\nsnapshot_dir: undo\n"
+        near = (
+            "version: 1\nlinks:\n  - {child: helm, parent: aws_eks_cluster.blue}\nexclude:"
+            " [helm_release.a]\nsnapshot_dir: undo\n"
+        )
         validate(yaml.safe_load(near), "config")
         sf.write("infra/statefix.yaml", near)
         sf.write("statefix.yaml", "exclude:\n  - helm_release.b\n")
@@ -153,7 +156,10 @@ class TestConfiguration:
             ("aws:\n\tprofile: a", "line 2: not valid YAML"),
             ("aws:\n  accounts:\n    123: {}", "line 3: a key must be an account id"),
             (
-                "catalog:\n  resources:\n    - {types: [a], lives_in: {kind: none, attribute: [b]}}",
+                (
+                    "catalog:\n  resources:\n    - {types: [a], lives_in: {kind: none, attribute:"
+                    " [b]}}"
+                ),
                 'no kind "none"',
             ),
             ("checks: [{parent: a, present: [0], gone: [1]}]", "give one of"),

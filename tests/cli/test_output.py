@@ -27,8 +27,9 @@ def test_the_text_report_says_what_goes_what_stays_and_why(sf, aws):
     stack.command("guarded", server, protect=True, outputs={})
     aws.instances[instance_id(1)] = "terminated"
     sf.write("stack.json", stack)
-    assert sf("scan", code=2).stdout == (
-        "stack.json (Pulumi export, 7 resources, 0 parents present)\n\n"
+    assert (
+        sf("scan", code=2).stdout
+        == "stack.json (Pulumi export, 7 resources, 0 parents present)\n\n"
         f"GONE server (EC2 instance {instance_id(1)})\n"
         "  EC2 DescribeInstances in us-east-1, account 123456789012 (confirmed by STS), "
         f"at {aws.url} (AWS_ENDPOINT_URL): terminated\n"
@@ -187,8 +188,8 @@ def test_native_commands_are_given_only_where_they_are_equivalent(sf):
     flags = ("--offline", "--assume-gone", "server", "--format", "commands")
     _, first, second = sf("scan", sf.write("stack.json", stack), *flags, code=2).stdout.splitlines()
     assert (
-        first
-        == "pulumi state delete --yes --stack dev urn:pulumi:dev::shop::command:remote:Command::setup"
+        first == "pulumi state delete --yes --stack dev"
+        " urn:pulumi:dev::shop::command:remote:Command::setup"
     )
     assert second.startswith("# ") and "would take resources that stay" in second
 
@@ -217,8 +218,10 @@ def test_the_tree_can_be_cut_to_what_is_affected(sf, aws):
     aws.clusters["green"] = None
     sf.write("terraform.tfstate", state)
     assert "helm_release.web" in sf("graph", code=0).stdout
-    assert sf("graph", "--affected", code=0).stdout == (
-        "terraform.tfstate\n└── aws_eks_cluster.blue (EKS cluster)  gone\n    └── kubernetes_namespace.app  remove\n"
+    assert (
+        sf("graph", "--affected", code=0).stdout
+        == "terraform.tfstate\n└── aws_eks_cluster.blue (EKS cluster)  gone\n    └──"
+        " kubernetes_namespace.app  remove\n"
     )
 
 

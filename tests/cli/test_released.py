@@ -11,7 +11,9 @@ def stored(sf):
     sf.env["STATEFIX_SNAPSHOT_KEY"] = "released"
 
 
-@pytest.mark.parametrize("name, resources", [("stack.json", 5), ("terraform.tfstate", 3), ("large.tfstate", 4)])
+@pytest.mark.parametrize(
+    "name, resources", [("stack.json", 5), ("terraform.tfstate", 3), ("large.tfstate", 4)]
+)
 def test_snapshots_of_format_1_plain_sealed_and_packed(sf, name, resources):
     flags = (name, "--snapshot-dir", "snapshots")
     assert [snapshot["action"] for snapshot in sf.json("history", *flags)["snapshots"]] == ["prune"]
@@ -21,5 +23,7 @@ def test_snapshots_of_format_1_plain_sealed_and_packed(sf, name, resources):
 
 def test_a_plan_of_format_1(sf):
     sf("prune", "--plan", "plan.json", "--yes", code=0)
-    pruned = [json.loads((sf.directory / name).read_text()) for name in ("planned.json", "stack.json")]
+    pruned = [
+        json.loads((sf.directory / name).read_text()) for name in ("planned.json", "stack.json")
+    ]
     assert pruned[0] == pruned[1]

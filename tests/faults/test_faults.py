@@ -138,7 +138,10 @@ def test_a_disk_that_really_is_full(sf, store):
     name, original, _ = STORES[store]
     sf.write(f"files/{name}", original)
     (sf.directory / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=64k none disk; cp -r files/. disk; cd disk; cat /dev/zero >filler 2>&- || true; "$0" "$@" || echo "exit $?" >&2; cp -r . ../after'
+    script = (
+        "mount -t tmpfs -o size=64k none disk; cp -r files/. disk; cd disk; cat /dev/zero >filler"
+        ' 2>&- || true; "$0" "$@" || echo "exit $?" >&2; cp -r . ../after'
+    )
     said = in_own_mounts(sf, script, *prune_words(store)).stderr
     assert "No space left" in said and "exit 1" in said
     assert (sf.directory / "after" / name).read_text() == original

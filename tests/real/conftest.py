@@ -69,7 +69,9 @@ class Lab:
             "json.dump(result, sys.stdout, default=str)"
         )
         call = json.dumps([service, operation, parameters])
-        return json.loads(self.run(TOOLS / "conda/bin/python", "-c", script, input=call, env=env).stdout)
+        return json.loads(
+            self.run(TOOLS / "conda/bin/python", "-c", script, input=call, env=env).stdout
+        )
 
 
 @pytest.fixture(scope="session")

@@ -93,7 +93,8 @@ def test_a_writer_just_before_the_push_loses_nothing(sf, lab, tool):
     real = shutil.which(tool, path=lab.env["PATH"])
     wrapper = sf.write(
         f"bin/{tool}",
-        f'#!/bin/sh\n[ "$2" != push ] || "{real}" apply -auto-approve </dev/null >&2\nexec "{real}" "$@"\n',
+        f'#!/bin/sh\n[ "$2" != push ] || "{real}" apply -auto-approve </dev/null >&2\nexec "{real}"'
+        ' "$@"\n',
     )
     wrapper.chmod(0o755)
     assert "another writer" in sf.error(

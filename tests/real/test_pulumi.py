@@ -210,7 +210,10 @@ class TestThroughTheCli:
         pulumi.pulumi("stack", "init", "dev", check=True)
         pulumi.reach("terminated")
         real = pulumi.bin_dir / "pulumi"
-        slip_in = f'[ "$2" != export ] || [ -e slipped ] || {{ touch slipped; "{real}" refresh --yes >&2; }}'
+        slip_in = (
+            f'[ "$2" != export ] || [ -e slipped ] || {{ touch slipped; "{real}" refresh --yes'
+            " >&2; }"
+        )
         wrapper = sf.write("bin/pulumi", f'#!/bin/sh\n"{real}" "$@" || exit\n{slip_in}\n')
         wrapper.chmod(0o755)
         assert "changed after statefix read it" in sf.error(*PRUNE, "--binary", wrapper)

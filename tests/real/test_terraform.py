@@ -75,7 +75,8 @@ def test_a_running_apply_stops_statefix(sf, lab, tool):
     wait = "touch started; timeout 120 sh -c 'until [ -e finish ]; do sleep 0.1; done'"
     sf.write(
         "slow.tf",
-        f'resource "terraform_data" "slow" {{\n provisioner "local-exec" {{ command = "{wait}" }}\n}}',
+        f'resource "terraform_data" "slow" {{\n provisioner "local-exec" {{ command = "{wait}"'
+        " }\n}",
     )
     running = subprocess.Popen(
         [tool, "apply", "-auto-approve"], cwd=sf.directory, env=lab.env, stdout=subprocess.DEVNULL
@@ -96,7 +97,9 @@ def test_the_suggested_native_commands_do_what_prune_does(sf, lab, tool):
         lab,
         sf,
         tool,
-        text='resource "terraform_data" "t" { for_each = toset(["it\'s $${a} \\"b\\"\\n", "kept"]) }',
+        text=(
+            'resource "terraform_data" "t" { for_each = toset(["it\'s $${a} \\"b\\"\\n", "kept"]) }'
+        ),
     )
     project.apply()
     script = sf(
@@ -119,7 +122,10 @@ def test_200_instances_in_moto_take_three_requests(sf, lab):
 
 
 def test_moto_accepts_the_signatures_and_rejects_a_wrong_key(sf, lab):
-    policy = '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]}'
+    policy = (
+        '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource":'
+        ' "*"}]}'
+    )
     lab.boto("iam", "create_user", UserName="reader")
     lab.boto("iam", "put_user_policy", UserName="reader", PolicyName="all", PolicyDocument=policy)
     key = lab.boto("iam", "create_access_key", UserName="reader")["AccessKey"]

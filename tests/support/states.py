@@ -106,7 +106,16 @@ class Stack:
         outputs = {"arn": arn("ec2", f"instance/{id}"), "publicIp": address}
         return self.add("aws:ec2/instance:Instance", name, outputs, id=id, **members)
 
-    def command(self, name, host, sources=None, type="command:remote:Command", connection=None, outputs=None, **members):
+    def command(
+        self,
+        name,
+        host,
+        sources=None,
+        type="command:remote:Command",
+        connection=None,
+        outputs=None,
+        **members,
+    ):
         """`host` is an address, or an entry whose address is used and depended on."""
         if isinstance(host, dict):
             sources = [host] if sources is None else sources
@@ -154,7 +163,10 @@ class Stack:
         return json.dumps({"version": 3, "deployment": self.deployment()}, indent=4) + "\n"
 
     def checkpoint(self):
-        checkpoint = {"stack": f"organization/{self.project}/{self.name}", "latest": self.deployment()}
+        checkpoint = {
+            "stack": f"organization/{self.project}/{self.name}",
+            "latest": self.deployment(),
+        }
         return json.dumps({"version": 3, "checkpoint": checkpoint}, separators=(",", ":"))
 
 
@@ -164,7 +176,17 @@ class State:
     def __init__(self, lineage="00000000-0000-4000-8000-000000000001", serial=7):
         self.lineage, self.serial, self.resources = lineage, serial, {}
 
-    def add(self, address, attributes=None, after=(), key=None, module=None, alias=None, provider=None, **members):
+    def add(
+        self,
+        address,
+        attributes=None,
+        after=(),
+        key=None,
+        module=None,
+        alias=None,
+        provider=None,
+        **members,
+    ):
         *mode, type, name = address.split(".")
         package = provider or type.partition("_")[0]
         resource = {

@@ -74,6 +74,7 @@ static struct pairing *read_pairing(struct arena *arena, const json_t *entry)
         .role = document_text(entry, "role"),
         .settings = document_texts(arena, entry, "settings"),
         .kubeconfig = flag(entry, "kubeconfig"),
+        .portable = flag(entry, "portable"),
         .unless = document_texts(arena, entry, "unless"),
         .exceptions = document_texts(arena, entry, "exceptions"),
         .only = document_texts(arena, entry, "only"),

@@ -73,6 +73,7 @@ struct pairing {
     const char *role;
     string_list settings;   /* the inputs that say where it connects */
     bool kubeconfig;        /* the first of those is a kubeconfig */
+    bool portable;          /* what it manages comes along when the parent is restored elsewhere */
     string_list unless;     /* inputs that, when set, mean it connects nowhere */
     string_list exceptions; /* types that outlive the parent */
     string_list only;       /* if any: the types that are known to live in it */

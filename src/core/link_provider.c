@@ -82,7 +82,7 @@ static void place_paired(struct linkage *linkage, const struct node *node,
                          struct placement *placement)
 {
     const struct pairing *pairing = placement->pairing;
-    const char *host = configured_host(linkage->graph, node, pairing);
+    const char *host = placement->host = configured_host(linkage->graph, node, pairing);
     set_list sources = sources_of(linkage, node, &pairing->settings, pairing->role);
     struct parent_set *owners = paired_at(linkage, host, pairing->role);
     struct parent_set *matching = sources_within(linkage, owners);

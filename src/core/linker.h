@@ -25,6 +25,7 @@ struct group_notes {
 struct placement {
     bool known;
     const struct pairing *pairing;
+    const char *host; /* that its settings lead to, if they can be read; may be a secret */
     link_list links;
     const char *unlinked;
     struct basis remembered; /* of the links that older states add */

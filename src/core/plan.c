@@ -77,8 +77,9 @@ struct plan *plan_begin(struct linkage *linkage)
         (*parent)->wanted |= (*parent)->holds || (*parent)->assumed;
         if ((*parent)->assumed && (*parent)->same_address_as)
             (*parent)->same_address_as->wanted = true;
-        (*parent)->inner = entry && ties_of(linkage, entry)->links.count &&
-                           (!parent_checkable(*parent) || parent_only_vetoes(*parent));
+        (*parent)->inner =
+            entry && ties_of(linkage, entry)->links.count &&
+            (!parent_checkable(*parent) || ((*parent)->holds && parent_only_vetoes(*parent)));
     }
     return plan;
 }

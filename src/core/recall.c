@@ -213,6 +213,24 @@ static bool is_contradicted(const struct linkage *linkage, const struct node *no
     return false;
 }
 
+/* How far an old link by provider still holds, for things that a restore would have carried off. */
+static enum strength allow_for_restore(const struct linkage *linkage, const struct node *node,
+                                       const struct link *old)
+{
+    const struct provider *provider = node->defines ? node->defines : node->provider;
+    const struct placement *now = provider ? &linkage->linker->placements[provider->index] : NULL;
+    const struct parent *parent = link_parent(old);
+
+    if (old->rule != RULE_PROVIDER || !now || !now->pairing || !now->pairing->portable)
+        return old->strength;
+    EACH (link, now->links)
+        if (names_a_host(link))
+            return LINK_OUTLIVES;
+    if (!now->host || !parent)
+        return LINK_DOUBTFUL;
+    return text_among(&parent->addresses, now->host) ? old->strength : LINK_OUTLIVES;
+}
+
 /* A remembered host outranks guesses, and makes dialling the bare address needless. */
 static void drop_guesses(struct ties *ties)
 {
@@ -263,6 +281,13 @@ static bool import_links(struct linkage *linkage, const struct node *node, struc
             continue;
 
         struct link link = remembered_link(linkage, witness, old_link, likeness);
+        enum strength most = allow_for_restore(linkage, node, old_link);
+        if (most == LINK_OUTLIVES)
+            continue;
+        if (most < link.strength) {
+            link.strength = most;
+            link.why = "it lived there, but may have been restored wherever its provider now leads";
+        }
         link.parents = lost_parents(linkage, witness, old_link->parents);
         if (!link.parents->members.count)
             continue;

@@ -13,7 +13,7 @@ from support.parents import (
     group_id,
     sample,
 )
-from support.states import arn
+from support.states import LATER, SIGNATURE, arn
 
 ROLE = ("postgresql_role", "postgresql:index/role:Role")
 
@@ -81,6 +81,38 @@ class TestRds:
             set(),
             {role},
         )
+
+    @pytest.mark.parametrize(
+        "now, removed, undecided",
+        [
+            ("unchanged", {"reader"}, set()),
+            ("sealed", set(), {"reader"}),
+            ("elsewhere", set(), set()),
+            ("a successor", set(), set()),
+        ],
+    )
+    def test_an_older_state_does_not_condemn_roles_that_a_restore_carried_off(
+        self, world, sf, kind, now, removed, undecided
+    ):
+        builder, successor = Pulumi(), sample(kind, 2)
+        server, _ = with_role(builder, sample(kind, 1))
+        older = sf.write("older.json", builder)
+        builder.stack.refresh_away(builder.entries[server])
+        provider = next(
+            entry for entry in builder.stack.resources if entry["urn"].endswith("::via")
+        )
+        if now != "unchanged":
+            host = {**SIGNATURE, "ciphertext": "v1:a:b"} if now == "sealed" else successor.host
+            provider["inputs"] = provider["outputs"] = {"host": host}
+        if now == "a successor":
+            entry = builder.entries[add_parent(builder, successor, "server")]
+            entry["created"] = entry["modified"] = LATER
+            builder.stack.resources.insert(1, builder.stack.resources.pop())
+            del entry["provider"]
+            provider["propertyDependencies"] = {"host": [entry["urn"]]}
+        world[kind].put(successor)
+        report = world.scan(builder, "--previous", older)
+        assert (report.remove - {"via"}, report.undecided) == (removed, undecided)
 
     def test_a_name_alone_cannot_show_it_gone(self, world, builder, kind):
         parent = sample(kind, 1)

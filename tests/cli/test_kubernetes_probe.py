@@ -147,7 +147,7 @@ def test_a_check_that_fails_does_not_keep_a_gone_clusters_objects(world, sf, bui
     assert world.prune(builder, code=0).remove - {"via"} == {cluster, *inside}
 
 
-def test_one_live_object_vetoes_all_on_the_same_evidence(world, builder):
+def test_one_live_object_vetoes_all_on_the_same_evidence(world, sf, builder):
     _, through = in_lost_cluster(world, builder)
     alive, other = (
         add_object(builder, name, namespace="app", through=through) for name in ("alive", "other")
@@ -156,6 +156,7 @@ def test_one_live_object_vetoes_all_on_the_same_evidence(world, builder):
     report = world.prune(builder, code=2)
     assert (report.remove, report.undecided) == (set(), {other})
     assert alive in report.survives
+    assert "has the uid that the state records" in sf("explain", alive, "state.json").stdout
 
 
 def test_a_hubs_record_of_a_deleted_spoke_stays(world, sf):

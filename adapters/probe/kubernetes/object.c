@@ -45,6 +45,7 @@ static const struct typed {
     {"service_account", "", "ServiceAccount"},
     {"stateful_set", "apps", "StatefulSet"},
     {"storage_class", "storage.k8s.io", "StorageClass"},
+    {"validating_admission_policy", "admissionregistration.k8s.io", "ValidatingAdmissionPolicy"},
     {"validating_webhook_configuration", "admissionregistration.k8s.io",
      "ValidatingWebhookConfiguration"},
 };

@@ -6,7 +6,7 @@ import zipfile
 
 from support.run import ROOT
 
-ROLE = "postgresql_role.reader"
+IN_DATABASE = {"postgresql_role.reader", "module.lost.aws_db_instance_role_association.inside"}
 
 
 def objects(state):
@@ -86,7 +86,7 @@ def add_role(state):
 
 
 def check_database(lab, sf, state):
-    """Renames, deletes and restores the instance in turn."""
+    """Renames, deletes and restores the instance, and deletes it again."""
     path, server = (
         sf.write("database.tfstate", add_role(state)),
         "module.lost.aws_db_instance.parent",
@@ -102,15 +102,16 @@ def check_database(lab, sf, state):
     assert report.verdicts[server] == "present" and ":db:renamed" in report.evidence
 
     rds("delete_db_instance", "renamed", SkipFinalSnapshot=True)
-    assert sf.scan(path, code=2).remove == {server, ROLE}
+    assert sf.scan(path, code=2).remove == {server, *IN_DATABASE}
 
     # AWS would give the restored one a new resource id. moto does not, so the state's is changed.
     rds("restore_db_instance_from_db_snapshot", "lost", DBSnapshotIdentifier="last")
-    recorded = objects(state)[server]["resource_id"]
-    path.write_text(path.read_text().replace(recorded, "db-EARLIER"))
+    objects(state)[server]["resource_id"] = "db-EARLIER"
+    path.write_text(add_role(state))
     report = sf.scan(path, code=2)
     assert (report.verdicts[server], report.remove) == ("replaced", set())
-    assert report.undecided == {ROLE}
+    assert report.undecided == IN_DATABASE
+    rds("delete_db_instance", "lost", SkipFinalSnapshot=True)
 
 
 def test_every_container_that_moto_has(lab, sf):
@@ -139,10 +140,9 @@ def test_every_container_that_moto_has(lab, sf):
 
     delete_by_hand(lab, everything)
     lost = {name for name in everything if name.startswith("module.lost.")}
-    restored = {"module.lost.aws_db_instance.parent"}
     outside = {name for name in lost if ".outside" in name}
     report = sf.prune(path, "--min-age", "0", code=0)
-    assert report.remove == lost - outside - restored, report.evidence
+    assert report.remove == lost - outside, report.evidence
     assert set(objects(json.loads(path.read_text()))) == set(everything) - report.remove
     lab.run("terraform", "plan", "-refresh=false", cwd=project)
 

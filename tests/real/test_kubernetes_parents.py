@@ -48,7 +48,11 @@ resource "kubernetes_manifest" "definition" {
 """
 CUSTOM = """
 resource "kubernetes_manifest" "custom" {
-  manifest = { apiVersion = "toys.example/v1", kind = "Widget", metadata = { name = "one", namespace = "kept" } }
+  manifest = {
+    apiVersion = "toys.example/v1"
+    kind       = "Widget"
+    metadata   = { name = "one", namespace = "kept" }
+  }
 }
 """
 HUB = """

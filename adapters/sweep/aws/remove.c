@@ -175,10 +175,15 @@ static int remove_rule(struct leftover *leftover, const struct patience *patienc
     add_parameter(arena, &form, "IpPermissions.1.FromPort", xml_text(rule->permission, "fromPort"));
     add_parameter(arena, &form, "IpPermissions.1.ToPort", xml_text(rule->permission, "toPort"));
     add_parameter(arena, &form, "IpPermissions.1.Groups.1.GroupId", rule->source->id);
+    add_parameter(arena, &form, "IpPermissions.1.Groups.1.UserId", xml_text(rule->pair, "userId"));
+    add_parameter(arena, &form, "IpPermissions.1.Groups.1.Description",
+                  xml_text(rule->pair, "description"));
     call.form = buf_finish(&form, arena).data;
-    if (!run(region, &call, 0) && !text_is(call.code, "InvalidPermission.NotFound") &&
-        !text_is(call.code, "InvalidGroup.NotFound"))
+    /* It was listed a moment ago, so "not found" more likely means that it is still there. */
+    if (!run(region, &call, 0))
         return error_set(err, "%s failed: %s", call.action, call.failure);
+    if (xml_children(call.xml, "unknownIpPermissionSet"))
+        return error_set(err, "%s matched no rule", call.action);
     return 0;
 }
 

@@ -153,11 +153,12 @@ static void sweep_cluster(struct survey *survey, struct cluster *cluster)
     struct sweep_request *request = survey->request;
     struct area *area = cluster->area;
 
-    /* It was opened only to ask about the owners of a region's balancers. */
-    if (!cluster->chosen && !cluster->proof && !request->baseline && !request->records.states &&
-        !request->clusters.count)
-        return;
     area->optional = !cluster->chosen && !cluster->proof && !request->baseline;
+    if (!cluster->chosen && !cluster->proof && !request->baseline && !request->records.states &&
+        !request->clusters.count) {
+        area->evidence = "asked only about the owners of balancers; --context sweeps it too";
+        return;
+    }
     if (cluster->uid && (why_meant(survey, cluster) || request->records.uids.count))
         cluster_take_stock(cluster);
 

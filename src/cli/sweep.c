@@ -131,6 +131,9 @@ static int survey(struct examination *examination, const json_t *plan, struct sw
                          "there is nowhere to look: neither the state nor an older one records "
                          "a cluster. Give --context, --cluster or --region, or an older state "
                          "with --previous");
+    /* A sweep that could look nowhere must not pass for one that found nothing. */
+    if (findings_totals(sweeping->findings).unchecked == sweeping->findings->areas.count)
+        sweeping->findings->areas.items[0]->optional = false;
     EACH (subject, examination->subjects)
         EACH (notice, (*subject)->report.notices)
             LIST_PUSH(sweeping->arena, sweeping->findings->notices, *notice);

@@ -225,7 +225,7 @@ int sweep_delete(struct sweeping *sweeping, int64_t wait, struct error *err)
         leftover_list due = {0};
 
         EACH (each, sweeping->findings->leftovers)
-            if ((*each)->stage == stage && leftover_goes(*each) && (*each)->deed != DEED_AWAIT)
+            if (leftover_goes(*each) && (*each)->stage == stage && (*each)->deed != DEED_AWAIT)
                 LIST_PUSH(sweeping->arena, due, *each);
         if (due.count && delete_stage(sweeping, &due, &patience, err) < 0)
             return -1;

@@ -58,7 +58,7 @@ static int in_order(const void *left, const void *right)
 static void follow_needs(struct arena *arena, struct leftover *leftover)
 {
     EACH (need, leftover->needs) {
-        if (!leftover_goes(leftover) || leftover_goes(*need))
+        if (!leftover_goes(leftover) || (*need)->fate == FATE_DELETE)
             continue;
         leftover_hold(arena, leftover, (*need)->fate, (*need)->settle_with, "%s must go first",
                       (*need)->name);

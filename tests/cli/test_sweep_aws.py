@@ -132,6 +132,19 @@ def test_nothing_follows_a_balancer_that_could_not_be_deleted(sf, cloud):
     assert cloud.log == []
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        query_error(400, "InvalidPermission.NotFound"),
+        Reply(body="<R><unknownIpPermissionSet><item/></unknownIpPermissionSet></R>"),
+    ],
+)
+def test_a_revocation_that_matches_nothing_is_a_failure(sf, cloud, reply):
+    cloud.group("sg-nodes", rules=[("sg-web", SHARED_RULE)])
+    cloud.intercept = lambda request: request.action.startswith("Revoke") and reply
+    assert list(Sweep(sf, *DELETE, code=1).results.values())[2:] == ["failed", "skipped"]
+
+
 def test_an_empty_state_remembers_its_cluster_and_the_cause(sf, cloud):
     old = state_with_blue()
     old.add("kubernetes_ingress_v1.web", {"metadata": [{"name": "web", "namespace": "default"}]})
@@ -244,7 +257,7 @@ def test_a_balancer_that_stays_keeps_its_groups(sf, cloud, why):
     if why == "in state":
         state.add("aws_lb.adopted", {"arn": balancer_arn("web")})
     if why == "configured":
-        sf.write("statefix.yaml", "exclude: [load-balancer/web]\n")
+        sf.write("statefix.yaml", "exclude: [Ingress/default/web]\n")
     sf.write("terraform.tfstate", state)
     cloud.group("sg-nodes", rules=[("sg-web", SHARED_RULE)])
     flags = ("--exclude", "load-balancer/w*") if why == "excluded" else ()

@@ -249,6 +249,17 @@ def test_finalizers_that_are_not_cleared(sf, kube, why):
     assert sweep[WIDGETS]["fate"] != "delete" and kube.writes == []
 
 
+def test_a_built_in_kind_is_released_only_from_a_terminating_namespace(sf, kube):
+    kube.add("Namespace", "ending", deleting=LONG_AGO)
+    kube.add("Namespace", "living")
+    for namespace in ("ending", "living"):
+        kube.add(
+            "Secret", f"{namespace}/{namespace}", deleting=LONG_AGO, finalizers=["a.example/b"]
+        )
+    assert Sweep(sf, *SINCE, *EVERYTHING, code=2).results["Namespace/ending"] == "done"
+    assert kube.writes == ["PATCH ending"]
+
+
 def test_a_forced_namespace_is_made_again_unless_that_would_cost_something(sf, kube):
     stuck_widget(kube, "forced")
     kube.add("PersistentVolumeClaim", "forced/data")
@@ -348,8 +359,9 @@ def test_a_state_sweeps_only_the_cluster_that_holds_its_objects(sf, kube):
         "kubernetes_cluster_role_v1.idle", {"metadata": [{"name": "idle", "uid": "the-roles"}]}
     )
     sf.write("terraform.tfstate", state)
-    assert "nothing shows" in Sweep(sf, *DELETE, code=0).problems
-    Sweep(sf, "--strict", code=3)
+    assert "nothing shows" in Sweep(sf, *DELETE, code=3).problems
+    sf("scan", "--leftovers", code=0)
+    sf("scan", "--leftovers", "--strict", code=3)
     Sweep(sf, ".", *HERE, *DELETE, code=3)
     assert kube.writes == []
     kube.objects["ClusterRole", "idle"]["metadata"]["uid"] = "the-roles"

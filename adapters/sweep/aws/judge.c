@@ -136,7 +136,10 @@ static void apply_safeguards(const struct piece *piece)
     struct leftover *leftover = piece->leftover;
     struct arena *arena = survey->arena;
 
-    if (survey_excludes(survey, leftover->name, piece->id, piece->name))
+    if (survey_excludes(survey, leftover->name, piece->id, piece->name) ||
+        survey_excludes(
+            survey, arena_printf(arena, "%s/%s", owner_nouns[piece->mark.kind], piece->mark.stack),
+            NULL, NULL))
         leftover_hold(arena, leftover, FATE_KEEP, NULL, "it is excluded");
     if (entry)
         leftover_hold(arena, leftover, FATE_KEEP, NULL, "it is in the state, as %s", entry);

@@ -4,6 +4,8 @@
 #include "base/instant.h"
 #include "base/text.h"
 
+#include <string.h>
+
 static bool only_just_deleted(const struct object *object)
 {
     return survey_is_young(object->cluster->survey,
@@ -84,6 +86,21 @@ static const char *what_it_holds(const struct object *object, bool *namespace_lo
                         *namespace_lost ? ", and outlived its namespace" : "");
 }
 
+/* A controller is granted its kind's group, or else the one that its finalizer is named after. */
+static const struct object *controller_of(const struct object *object,
+                                          const string_list *finalizers)
+{
+    const struct cluster *cluster = object->cluster;
+    const struct object *user =
+        definition_of(object) ? usage_group_user(cluster, object->resource->group) : NULL;
+
+    EACH (finalizer, *finalizers)
+        if (!user)
+            user = usage_group_user(
+                cluster, arena_strndup(cluster->arena, *finalizer, strcspn(*finalizer, "/")));
+    return user;
+}
+
 static void judge_holder(const struct object *object)
 {
     const struct survey *survey = object->cluster->survey;
@@ -100,8 +117,9 @@ static void judge_holder(const struct object *object)
     }
 
     struct leftover *leftover = stuck_propose(object, clearable.count ? &clearable : &all, holds);
-    const struct object *user =
-        definition_of(object) ? usage_group_user(object->cluster, object->resource->group) : NULL;
+    const struct object *user = controller_of(object, &clearable);
+    const struct object *namespace =
+        cluster_find(object->cluster, "Namespace", NULL, object->namespace);
     if (!clearable.count)
         leftover_hold(survey->arena, leftover, FATE_KEEP, NULL,
                       "that finalizer is Kubernetes's own, and is never cleared");
@@ -111,7 +129,7 @@ static void judge_holder(const struct object *object)
     else if (user)
         survey_doubt(survey, leftover, "%s is granted its group, and may still clean up",
                      user->label);
-    else if (!definition_of(object))
+    else if (!definition_of(object) && namespace && !namespace->deleting)
         survey_doubt(survey, leftover, "nothing shows that the finalizer's controller is gone");
     if (namespace_lost)
         weigh_lost_namespace(object, leftover);

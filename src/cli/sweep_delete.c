@@ -200,7 +200,7 @@ static void await_stage(struct sweeping *sweeping, enum stage stage,
         struct leftover *leftover = *each;
         const struct leftover *holder = NULL;
 
-        if (leftover->stage != stage || !leftover_goes(leftover) || leftover->deed != DEED_AWAIT)
+        if (!leftover_goes(leftover) || leftover->stage != stage || leftover->deed != DEED_AWAIT)
             continue;
         EACH (need, leftover->needs)
             if ((*need)->result != RESULT_DONE && (*need)->result != RESULT_MOOT)

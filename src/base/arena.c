@@ -12,7 +12,7 @@
 #define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier): only clang has it */
 #endif
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define LARGEST_BLOCK ((size_t)0)
+#define LARGEST_BLOCK ((size_t)1)
 #else
 #define LARGEST_BLOCK ((size_t)8 << 20)
 #endif

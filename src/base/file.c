@@ -135,7 +135,11 @@ static int inherit_access(int fd, const char *path, mode_t mode, struct error *e
 {
     struct stat old;
 
-    if (stat(path, &old) == 0) {
+    if (lstat(path, &old) < 0) {
+        if (errno != ENOENT)
+            return error_errno(err, "cannot examine %s", path);
+    } else {
+        /* A link that is still one here could not be followed, and must not be replaced. */
         if (!S_ISREG(old.st_mode))
             return error_set(err, "cannot replace %s: it is not a regular file", path);
         mode = old.st_mode & 07777;
@@ -221,9 +225,14 @@ int file_list(struct arena *arena, const char *directory, string_list *names, st
     return result;
 }
 
+static bool means_absent(int code)
+{
+    return code == ENOENT || code == ENOTDIR;
+}
+
 bool file_exists(const char *path)
 {
-    return access(path, F_OK) == 0;
+    return access(path, F_OK) == 0 || !means_absent(errno);
 }
 
 bool file_is_directory(const char *path)
@@ -275,7 +284,7 @@ int64_t file_modified(const char *path)
     struct stat status;
 
     if (stat(path, &status) < 0)
-        return 0;
+        return means_absent(errno) ? 0 : INT64_MAX;
 
     int64_t time = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
     return time > 0 ? time : 1;

@@ -35,6 +35,7 @@ int file_make_directories(const char *path, mode_t mode, struct error *err);
 /* The names in a directory, sorted. One that does not exist has none. */
 int file_list(struct arena *arena, const char *directory, string_list *names, struct error *err);
 
+/* Also true when that cannot be told, so that the next use of the file reports why. */
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
 bool file_is_link(const char *path);
@@ -46,7 +47,7 @@ size_t file_size(const char *path);
 /* Whether the text occurs in the file's last few hundred bytes. */
 bool file_tail_has(const char *path, const char *text);
 
-/* Nanoseconds since 1970, or 0 when there is no such file. */
+/* Nanoseconds since 1970, or 0 when there is no such file. In doubt, the latest time there is. */
 int64_t file_modified(const char *path);
 
 const char *path_join(struct arena *arena, const char *directory, const char *name);

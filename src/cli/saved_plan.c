@@ -39,8 +39,9 @@ int saved_document_write(struct arena *arena, const json_t *document, const char
     struct bytes old;
 
     /* `scan --out stack.json` is a slip that would cost the state. */
-    if (file_size(path) && (file_read(arena, path, &old, err) < 0 ||
-                            !text_is(document_text(document_parse(arena, old), "statefix"), kind)))
+    if (file_exists(path) &&
+        (file_read(arena, path, &old, err) < 0 ||
+         (old.size && !text_is(document_text(document_parse(arena, old), "statefix"), kind))))
         return error_set(err,
                          "--out %s: that file exists and is not a statefix %s; choose another name",
                          path, kind);

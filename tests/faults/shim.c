@@ -134,6 +134,7 @@ WRAP(int, fchmod, false, (int fd, mode_t mode), fd, mode)
 WRAP(int, flock, false, (int fd, int operation), fd, operation)
 WRAP(int, access, false, (const char *path, int mode), path, mode)
 WRAP(int, stat64, false, (const char *path, struct stat64 *status), path, status)
+WRAP(int, lstat64, false, (const char *path, struct stat64 *status), path, status)
 WRAP(int, fstat64, false, (int fd, struct stat64 *status), fd, status)
 
 int open64(const char *path, int flags, ...)

@@ -209,3 +209,11 @@ def test_racing_writers_lose_no_update(sf, format):
     assert left == [code != 0 for code in codes]
     assert len(sf.json("history", path)["snapshots"]) == codes.count(0)
     assert 0 in codes or format == "checkpoint"  # in Pulumi's protocol, rivals can all back off
+
+
+def test_no_io_fault_makes_an_exclusion_disappear(sf):
+    sf.write("template/statefix.yaml", "exclude: [setup]")
+    trial = Trial(sf, "export", "prune")
+    assert "::setup" in trial.new
+    for at in range(1, 30):
+        assert (trial.run("io", at)[0] / trial.name).read_text() in (trial.old, trial.new)

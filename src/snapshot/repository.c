@@ -91,7 +91,7 @@ static int create_and_lock(struct archive *archive, struct error *err)
     for (size_t i = 0; i < COUNT_OF(skeleton); i++) {
         const char *path = path_join(arena, directory, skeleton[i].name);
 
-        if (!file_exists(path) &&
+        if (!file_size(path) &&
             (skeleton[i].content ? file_replace(path, bytes_of(skeleton[i].content), 0600, err)
                                  : file_make_directories(path, 0700, err)) < 0)
             return -1;
@@ -142,16 +142,16 @@ int archive_open(struct arena *arena, const char *directory, enum archive_access
         return -1;
     if (!file_exists(path_join(arena, directory, "HEAD")))
         return 0;
-    if (start_library(archive, err) < 0 ||
-        repository_check(archive, git_repository_open_bare(&archive->repository, directory), err) <
-            0)
+    if (start_library(archive, err) < 0)
         return -1;
-    return repository_check(archive, git_repository_odb(&archive->objects, archive->repository),
-                            err);
+
+    int code = git_repository_open_bare(&archive->repository, directory);
+    if (code >= 0)
+        code = git_repository_odb(&archive->objects, archive->repository);
+    return repository_check(archive, code, err) < 0 ? -1 : repository_guard(archive, err);
 }
 
-/* libgit2 cannot be told to leave a loose object uncompressed, and trying takes a third of a prune.
- */
+/* libgit2 cannot be told to leave an object uncompressed, and trying takes a third of a prune. */
 int repository_put_dense(struct archive *archive, struct bytes content, git_oid *id,
                          struct error *err)
 {

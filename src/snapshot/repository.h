@@ -40,6 +40,9 @@ int repository_commit(struct archive *archive, const git_oid *tree, const git_oi
 int repository_put_dense(struct archive *archive, struct bytes content, git_oid *id,
                          struct error *err);
 
+/* guard.c: makes a damaged object an error. */
+int repository_guard(struct archive *archive, struct error *err);
+
 /* seal.c */
 int seal_content(struct arena *arena, const char *key, struct bytes clear, struct bytes *sealed,
                  struct error *err);

@@ -60,6 +60,7 @@ static struct kind *read_kind(struct arena *arena, const json_t *entry)
                                                     : OWN_CHECK_DECIDES,
         .general = flag(entry, "general"),
         .nests = flag(entry, "nests"),
+        .lets_go = flag(entry, "lets_go"),
     };
     add_conditions(arena, entry, "when", &kind->when);
     return kind;

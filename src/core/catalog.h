@@ -55,6 +55,7 @@ struct kind {
     enum scope scope;
     enum own_check own_check;
     bool general; /* covers many types: a resource with no id is not one, and none is named */
+    bool lets_go; /* what it holds can be moved out, and so is always checked itself */
     bool nests;   /* its locator is a path, with which those of its contents begin */
 };
 

@@ -10,6 +10,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "core/kubeconfig.h"
 #include "core/value.h"
 
 #include <string.h>
@@ -154,6 +155,73 @@ static bool any_edge_unexplained(struct linkage *linkage, const struct provider 
     return false;
 }
 
+struct rivalry {
+    struct arena *arena;
+    const struct parent *parent;
+};
+
+static bool leads_elsewhere(const char *text, void *context)
+{
+    const struct rivalry *rivalry = context;
+    const char *server =
+        strstr(text, "clusters") ? kubeconfig_server(rivalry->arena, text, NULL, NULL) : NULL;
+
+    return server && !text_among(&rivalry->parent->addresses, address_host(rivalry->arena, server));
+}
+
+/* Whether a provider could have been configured from this resource, and not from the parent. */
+static bool is_rival(struct linkage *linkage, const struct node *node,
+                     const struct pairing *pairing, const struct parent *parent)
+{
+    const struct ties *ties = ties_of(linkage, node);
+    const char *package = node->provider ? node->provider->package : "";
+    struct rivalry rivalry = {linkage->arena, parent};
+    string_list addresses = {0};
+
+    if (ties->self == parent || ties->traits->address_of)
+        return false;
+    if (pairing->kubeconfig && value_any_text(linkage->graph, node, leads_elsewhere, &rivalry))
+        return true;
+    if (parent->kind && text_is(pairing->role, ROLE_HOST))
+        value_collect(linkage->graph, node, &parent->kind->addresses, &addresses);
+    EACH (address, addresses)
+        if (!text_among(&parent->addresses, address_host(linkage->arena, *address)))
+            return true;
+    /* A service that runs on the parent, as Rancher does, can hand out other clusters. */
+    sources_mark(linkage, node, NULL);
+    return is_source(linkage, parent) && !catalog_pairing(linkage->catalog, package) &&
+           !text_among(&linkage->catalog->unhosted, package);
+}
+
+static bool all_depend_on(const struct provider *provider, const struct group *group)
+{
+    EACH (user, provider->users) {
+        bool depends = (*user)->data;
+
+        EACH (edge, (*user)->edges)
+            depends |= edge->target == group;
+        if (!depends)
+            return false;
+    }
+    return true;
+}
+
+/* Edges are transitive: a provider that is configured from a rival has an edge to all behind it. */
+static bool has_rival(struct linkage *linkage, const struct provider *provider,
+                      const struct pairing *pairing, const struct parent *parent)
+{
+    struct node *const *first = provider->users.items;
+
+    while ((*first)->data)
+        first++;
+    EACH (edge, (*first)->edges)
+        if (all_depend_on(provider, edge->target))
+            EACH (member, edge->target->members)
+                if (is_rival(linkage, *member, pairing, parent))
+                    return true;
+    return false;
+}
+
 static void infer_paired(struct linkage *linkage, const struct provider *provider,
                          struct placement *placement)
 {
@@ -170,7 +238,10 @@ static void infer_paired(struct linkage *linkage, const struct provider *provide
         link.parents = &sole->alone;
         link.why = "all of its provider's resources depend on it, but each also refers to it, so "
                    "they may live elsewhere and only describe it";
-        if (any_edge_unexplained(linkage, provider, sole, &marks)) {
+        if (has_rival(linkage, provider, placement->pairing, sole)) {
+            link.why = "all of its provider's resources depend on it, but also on something else "
+                       "that the provider may have been configured from";
+        } else if (any_edge_unexplained(linkage, provider, sole, &marks)) {
             link.strength = LINK_CERTAIN;
             link.why = "its provider was configured from it (inferred: all of that provider's "
                        "resources depend on it)";

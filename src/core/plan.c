@@ -155,7 +155,7 @@ static void weigh_own_verdict(struct planner *planner, const struct node *node,
 
     if (!self || !parent_checkable(self) || self->verdict == VERDICT_GONE ||
         (self->kind && self->kind->own_check == OWN_CHECK_IF_HOLDING && !self->holds &&
-         !self->check))
+         !self->check && !(decision->parent->kind && decision->parent->kind->lets_go)))
         return;
     planner->again |= !self->wanted;
     self->wanted = true;

@@ -118,6 +118,14 @@ static const char *values_at(const struct linkage *linkage, const struct node *n
     return found.count ? text_join(linkage->arena, &found, "\n") : NULL;
 }
 
+/* An identity that the host itself gave out, such as a uid, is not restored with the object. */
+static bool has_hosts_own_identity(const struct linkage *linkage, const struct node *node)
+{
+    const struct traits *traits = ties_of(linkage, node)->traits;
+
+    return !traits->applied.count && values_at(linkage, node, &traits->identity);
+}
+
 static bool same_members(const struct node *node, const struct node *old, const string_list *names)
 {
     EACH (name, *names)
@@ -152,8 +160,7 @@ static enum likeness compare(const struct linkage *now, const struct node *node,
         return ANOTHER_OBJECT;
     if (!identity && !node->created)
         return span_same(node->values, old->values) ? SAME_NAME : APPLIED_SINCE;
-    /* An identity that the host itself gave out cannot have followed the object elsewhere. */
-    if (identity && !traits->applied.count)
+    if (has_hosts_own_identity(now, node))
         return SAME_OBJECT;
     if (node->created ? node->modified == old->modified : same_members(node, old, &traits->applied))
         return SAME_OBJECT;
@@ -202,13 +209,21 @@ static struct parent_set *lost_parents(struct linkage *linkage, struct witness *
     return set;
 }
 
-/* The present state puts it in a parent that the older one knew too, and put it elsewhere. */
-static bool is_contradicted(const struct linkage *linkage, const struct node *node,
-                            const struct linkage *older)
+/* The present state's host for it, as the older state knew that; NULL if it did not. */
+static const struct parent *host_known_then(const struct linkage *linkage, const struct node *node,
+                                            const struct linkage *older)
 {
     EACH (link, ties_of(linkage, node)->links)
         if (names_a_host(link) && link_parent(link)->kind &&
             same_parent_in(older, link_parent(link)))
+            return same_parent_in(older, link_parent(link));
+    return NULL;
+}
+
+static bool is_hosted_elsewhere(const struct ties *ties, const struct parent *host)
+{
+    EACH (link, ties->links)
+        if (names_a_host(link) && link_parent(link)->kind && link_parent(link) != host)
             return true;
     return false;
 }
@@ -221,11 +236,15 @@ static enum strength allow_for_restore(const struct linkage *linkage, const stru
     const struct placement *now = provider ? &linkage->linker->placements[provider->index] : NULL;
     const struct parent *parent = link_parent(old);
 
-    if (old->rule != RULE_PROVIDER || !now || !now->pairing || !now->pairing->portable)
+    if (old->rule != RULE_PROVIDER || !now || !now->pairing ||
+        (!now->pairing->portable && has_hosts_own_identity(linkage, node)))
         return old->strength;
     EACH (link, now->links)
-        if (names_a_host(link))
+        if (names_a_host(link) &&
+            (now->pairing->portable || !parent || !text_is(link_parent(link)->key, parent->key)))
             return LINK_OUTLIVES;
+    if (!now->pairing->portable)
+        return old->strength;
     if (!now->host || !parent)
         return LINK_DOUBTFUL;
     return text_among(&parent->addresses, now->host) ? old->strength : LINK_OUTLIVES;
@@ -264,16 +283,18 @@ static struct link remembered_link(struct linkage *linkage, const struct witness
     return link;
 }
 
-/* Returns whether the older state had anything to add. */
+/* Returns whether the older state has settled the node. */
 static bool import_links(struct linkage *linkage, const struct node *node, struct witness *witness,
                          const struct node *old, enum likeness likeness)
 {
     struct ties *ties = ties_of(linkage, node);
+    const struct parent *host = host_known_then(linkage, node, witness->older);
     link_list found = {0};
     bool firm = false;
 
-    if (likeness != ONLY_REPOINTED && is_contradicted(linkage, node, witness->older))
-        return false;
+    /* If it was moved between two parents that stood side by side, no earlier home counts. */
+    if (host && likeness != ONLY_REPOINTED)
+        return is_hosted_elsewhere(ties_of(witness->older, old), host);
     EACH (old_link, ties_of(witness->older, old)->links) {
         /* A declaration may have been withdrawn on purpose; refresh mends the attribute kind. */
         if (old_link->rule == RULE_DECLARED || old_link->rule == RULE_ATTRIBUTE ||

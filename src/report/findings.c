@@ -298,7 +298,10 @@ static void say_vanished(const struct writer *writer, const struct bundles *list
     node_list rest = {0};
 
     EACH (parent, writer->plan->linkage->parents)
-        if (parent_vanished(*parent))
+        /* One that is listed under its own container, with all that it held, needs no section. */
+        if (parent_vanished(*parent) &&
+            (!(*parent)->entries.count ||
+             map_get(&listed->by_key, arena_printf(writer->arena, "%p", (void *)*parent))))
             LIST_PUSH(writer->arena, parents, *parent);
 
     size_t shown = rows_shown(writer, parents.count);

@@ -48,8 +48,10 @@ static const struct parent *home_of(const struct plan *plan, const struct node *
 
 static bool is_drawn_as_parent(const struct builder *builder, const struct parent *parent)
 {
-    return parent && (parent_is_reported(parent) ||
-                      map_get(&builder->contents, key_of(builder->arena, parent)));
+    return parent &&
+           ((parent_is_reported(parent) &&
+             !(parent->entries.count && home_of(builder->plan, parent->entries.items[0]))) ||
+            map_get(&builder->contents, key_of(builder->arena, parent)));
 }
 
 static struct shape *add_shape(const struct builder *builder, struct shape *outer,

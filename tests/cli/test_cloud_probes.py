@@ -1,5 +1,7 @@
 """The traps of each cloud: answers that look like a deletion, and are not."""
 
+from types import SimpleNamespace
+
 import pytest
 from aws_standin import Reply
 from support.clouds import TOKEN, World, coded_error, google_error, parts, reply
@@ -13,7 +15,7 @@ from support.parents import (
     group_id,
     sample,
 )
-from support.states import LATER, SIGNATURE, arn
+from support.states import LATER, SIGNATURE, State, arn
 
 ROLE = ("postgresql_role", "postgresql:index/role:Role")
 
@@ -282,7 +284,7 @@ class TestAzure:
         )
         azure = world["azure"]
         assert world.prune(builder, code=0).remove == {group, inside}
-        assert len(azure.requests) == 3
+        assert not any("app10" in request.path for request in azure.requests)
 
     def test_an_entry_with_its_containers_own_id_goes_with_it(self, world):
         builder, account = Terraform(), sample("azure-storage-account", 1)
@@ -430,3 +432,19 @@ class TestEveryBearerToken:
         server.intercept = lambda request: Reply(429, "", {"Retry-After": "3600"})
         assert scan_linked(world, kind)[0] == "unknown"
         assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_what_was_moved_out_of_a_deleted_azure_group_stays(sf, moved):
+    groups = f"/subscriptions/{SUBSCRIPTION}/resourceGroups"
+    path = "providers/Microsoft.Compute/disks/data"
+    state = State()
+    state.add("azurerm_resource_group.old", {"id": f"{groups}/old"})
+    state.add("azurerm_managed_disk.data", {"id": f"{groups}/old/{path}"})
+    with World(sf) as world:
+        azure = world["azure"]
+        if moved:
+            azure.put(
+                SimpleNamespace(kind="azure-resource", key=f"{groups}/new/{path}", unique="1")
+            )
+        assert ("azurerm_managed_disk.data" in world.scan(state).remove) != moved

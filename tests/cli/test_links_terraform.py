@@ -220,3 +220,32 @@ class TestChoices:
         shown = sf("scan", path, "--keep-parents", "--exclude", "it's", code=2).stdout
         command = shlex.split(shown.rpartition("To do it: statefix ")[2])
         assert "Removed 1 " in sf(*command, "--yes", code=0).stdout
+
+
+@pytest.mark.parametrize(
+    "address, values",
+    [
+        ("rancher2_cluster_v2.prod", {"name": "prod"}),
+        (
+            "data.kubernetes_secret.prod",
+            {"data": {"value": "clusters:\n- name: a\n  cluster: {server: 'https://a.example'}\n"}},
+        ),
+    ],
+)
+def test_a_cluster_that_the_gone_one_only_managed_keeps_its_objects(sf, aws, address, values):
+    state = State()
+    cluster = state.cluster("management")
+    manager = state.add("helm_release.manager", {"name": "manager"}, after=[cluster], alias="hub")
+    source = state.add(address, values, after=[cluster, manager], alias="hub")
+    state.add("kubernetes_deployment.shop", after=[cluster, manager, source], alias="prod")
+    report = scan(sf, state)
+    assert "helm_release.manager" in report.remove
+    assert "kubernetes_deployment.shop" in report.undecided
+
+
+def test_containers_behind_a_gone_bastion_are_undecided(sf, aws):
+    state = State()
+    bastion = state.instance("bastion", 1)
+    host = state.add("aws_spot_instance_request.host", {"private_ip": "10.0.9.9"})
+    state.add("docker_container.app", {"id": "ab" * 32}, after=[bastion, host])
+    assert "docker_container.app" in scan(sf, state).undecided

@@ -4,9 +4,11 @@ import copy
 import json
 import os
 import shlex
+from types import SimpleNamespace
 
 import pytest
-from support.states import LATER, LONG_AGO, Stack, State, instance_id, one_cluster
+from support.clouds import World
+from support.states import LATER, LONG_AGO, Stack, State, arn, instance_id, one_cluster
 
 RECORDED = {"PULUMI_CONFIG_PASSPHRASE": "statefix-fixture"}
 CHECKPOINT = ".pulumi/stacks/shop/dev.json"
@@ -209,3 +211,59 @@ def test_older_states_are_read_newest_first_and_within_the_bound(sf, aws, stacks
     assert "only the newest 25" in report.warnings
     (sf.directory / "history/0.json").unlink()
     assert sf.scan("now.json", "--previous", "history").remove == {"setup"}
+
+
+def database(stack, name, created=LONG_AGO, entry="db"):
+    id = f"db-{name.upper()}"
+    outputs = {"arn": arn("rds", f"db:{name}"), "resourceId": id, "address": f"{name}.rds.example"}
+    return stack.add("aws:rds/instance:Instance", entry, outputs, id=id, created=created)
+
+
+def roles_in(stack, server, host=None, **members):
+    host = {"host": host or server["outputs"]["address"]}
+    sources = {"host": [server]} if server else None
+    provider = stack.add("pulumi:providers:postgresql", "pg", host, sources, **members)
+    stack.add("postgresql:index/role:Role", "app", {"name": "app"}, provider=provider)
+
+
+@pytest.mark.parametrize("move", ["restored", "unmanaged", "side by side"])
+def test_what_moved_with_a_database_is_not_lost_with_the_old_server(sf, move):
+    first, second, present = Stack(), Stack(), Stack()
+    roles_in(first, database(first, "old"))
+    roles_in(second, database(second, "old"))
+    if move == "side by side":
+        database(second, "new", LATER, "db2")
+        roles_in(present, database(present, "new", LATER, "db2"), modified=LATER)
+    elif move == "restored":
+        roles_in(present, database(present, "new", LATER), modified=LATER)
+    else:
+        roles_in(present, None, "pg.other.example", modified=LATER)
+    for number, stack in enumerate((first, second)):
+        name = f"dev-170000000000000000{number}.checkpoint.json"
+        sf.write(f".pulumi/history/shop/dev/{name}", stack.checkpoint())
+    with World(sf) as world:
+        new = SimpleNamespace(kind="aws-rds-instance", key=arn("rds", "db:new"), unique="db-NEW")
+        world["aws"].put(new)
+        assert not sf.scan(sf.write(CHECKPOINT, present.checkpoint())).remove
+
+
+def test_a_release_that_was_restored_into_another_cluster_stays(sf, aws):
+    for file, serial, name, created in (
+        ("terraform.tfstate.backup", 6, "blue", LONG_AGO),
+        ("terraform.tfstate", 7, "green", LATER),
+    ):
+        state = State(serial=serial)
+        values = {"name": "app", "metadata": [{"first_deployed": 1704200000, "revision": 3}]}
+        state.add("helm_release.app", values, after=[state.cluster(name, created)])
+        sf.write(file, state)
+    aws.clusters["green"] = LATER
+    assert not sf.scan("terraform.tfstate").remove
+
+
+def test_a_container_that_moved_with_its_disk_stays(sf, aws):
+    for file, number in (("terraform.tfstate.backup", 1), ("terraform.tfstate", 2)):
+        state = State(serial=number)
+        state.add("docker_container.app", {"id": "ab" * 32}, after=[state.instance("host", number)])
+        sf.write(file, state)
+    aws.instances[instance_id(2)] = "running"
+    assert not sf.scan("terraform.tfstate").remove

@@ -250,7 +250,8 @@ class Azure(Holder, Server):
         properties = dict.fromkeys(("vmId", "workspaceId", "resourceUID"), live.unique)
         properties["provisioningState"] = live.status
         name = live.sample.key.rpartition("/")[2]
-        return {"id": live.sample.key.upper(), "name": name, "properties": properties}
+        type = "/".join(live.sample.key.split("/")[6:8])
+        return {"id": live.sample.key.upper(), "name": name, "type": type, "properties": properties}
 
     def answer(self, request):
         path, query = parts(request)
@@ -259,19 +260,23 @@ class Azure(Holder, Server):
             return reply({"access_token": TOKEN})
         if request.headers.get("authorization") != f"Bearer {TOKEN}":
             return coded_error(401, "InvalidAuthenticationToken")
-        if self.lost or segments[1] != SUBSCRIPTION:
+        if self.lost or segments[1].lower() != SUBSCRIPTION:
             return coded_error(404, "SubscriptionNotFound")
         if len(segments) == 2:
             return reply({"subscriptionId": SUBSCRIPTION, "state": self.state})
         if segments[2] == "providers" and len(segments) == 4:
             versions = ["2025-01-01-preview", "2023-01-01", "2024-01-01"]
+            types = ("virtualNetworks", "publicIPAddresses", "disks")
             return reply(
-                {"resourceTypes": [{"resourceType": "virtualNetworks", "apiVersions": versions}]}
+                {
+                    "resourceTypes": [
+                        {"resourceType": type, "apiVersions": versions} for type in types
+                    ]
+                }
             )
-        if segments[2] == "providers":
-            found = [
-                live for live in self.all() if f"/{'/'.join(segments[2:])}/" in live.sample.key
-            ]
+        if segments[2] in ("providers", "resources"):
+            wanted = "/providers/" if len(segments) == 3 else f"/{'/'.join(segments[2:])}/"
+            found = [live for live in self.all() if wanted in live.sample.key]
             found, token = self.page(found, query.get("skip"))
             link = token and f"http://127.0.0.1:1{path}?skip={token}"
             return reply({"value": [self.describe(live) for live in found], "nextLink": link})

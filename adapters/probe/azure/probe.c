@@ -166,7 +166,17 @@ static const char *next_page(const struct rest_call *page, const char *first_pat
     return path;
 }
 
-/* A resource that was moved is alive under a new id, and not found under its old one. */
+static bool is_namesake(const json_t *item, const struct target *target, const char *type,
+                        const char *unique)
+{
+    const char *theirs = property(item, target->type.unique);
+
+    return is_same(document_text(item, "name"), target->segments.items[NAME]) &&
+           (target->type.name || is_same(document_text(item, "type"), type)) &&
+           (!unique || !theirs || is_same(unique, theirs));
+}
+
+/* What was moved, with all under it, is alive under a new id and not found by its old one. */
 static const char *doubt_absence(const struct rest_lookup *lookup)
 {
     const struct target *target = lookup->kind;
@@ -174,26 +184,30 @@ static const char *doubt_absence(const struct rest_lookup *lookup)
     const char *unique = fields_get(lookup->question->fields, "unique");
     struct arena *arena = lookup->call.api->context->arena;
 
-    if (!target->type.movable)
+    if (target->segments.count == GROUP_SEGMENTS || (target->type.name && !target->type.movable))
         return NULL;
 
+    /* Only a listing of one type has the unique ids that tell a namesake from the thing itself. */
+    const char *type = arena_printf(arena, "%s/%s", segments[NAME - 2], segments[NAME - 1]);
+    const char *where = target->type.name ? arena_printf(arena, "providers/%s?api-version=%s",
+                                                         target->type.name, target->type.version)
+                                          : "resources?api-version=2021-04-01";
     const struct rest_listing *listing =
         rest_list(lookup->call.api,
-                  arena_printf(arena, "/subscriptions/%s/providers/%s?api-version=%s",
-                               segments[SUBSCRIPTION], target->type.name, target->type.version),
+                  arena_printf(arena, "/subscriptions/%s/%s", segments[SUBSCRIPTION], where),
                   "value", next_page);
     if (listing->failure)
         return arena_printf(arena,
                             "it may have been moved, and the listing that would tell failed: %s",
                             listing->failure);
     EACH (item, listing->items) {
-        if (!is_same(document_text(*item, "name"), segments[NAME]))
-            continue;
+        const char *id = text_or(document_text(*item, "id"), "another group");
 
-        const char *theirs = property(*item, target->type.unique);
-        if (!unique || !theirs || is_same(unique, theirs))
-            return arena_printf(arena, "it may have been moved to %s",
-                                text_or(document_text(*item, "id"), "another group"));
+        /* What it was part of may stand where it always did. */
+        if (is_namesake(*item, target, type, unique) &&
+            (target->segments.count == RESOURCE_SEGMENTS ||
+             strncasecmp(id, lookup->question->fields->locator, strlen(id)) != 0))
+            return arena_printf(arena, "it may have been moved to %s", id);
     }
     return NULL;
 }

@@ -63,9 +63,11 @@ static const char *question_for(const struct sweeping *sweeping, size_t count)
     EACH (leftover, sweeping->findings->leftovers)
         if (leftover_goes(*leftover) && !text_among(&areas, (*leftover)->area->label))
             LIST_PUSH(sweeping->arena, areas, (*leftover)->area->label);
-    return arena_printf(sweeping->arena,
-                        "Delete %zu live resource%s in %s? This cannot be rolled back.", count,
-                        text_plural(count), text_join(sweeping->arena, &areas, " and "));
+    return arena_printf(
+        sweeping->arena, "Delete %zu live resource%s in %s? This cannot be rolled back%s.", count,
+        text_plural(count), text_join(sweeping->arena, &areas, " and "),
+        snapshot_key() ? ""
+                       : ", and without " SNAPSHOT_KEY_VARIABLE " no Secret's content is saved");
 }
 
 /* Where the output is for a program, a person who is to be asked gets a copy on standard error. */

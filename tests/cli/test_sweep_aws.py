@@ -547,3 +547,16 @@ def test_prune_warns_of_a_balancer_and_its_command_finds_it(sf, cloud, type, spe
     sf.write("terraform.tfstate", state)
     assert ("`statefix sweep terraform.tfstate`" in sf.prune(code=0).warnings) == warned
     assert Sweep(sf, "terraform.tfstate", code=2).fates["load-balancer/web"] == "delete"
+
+
+def test_a_target_that_answers_with_the_wrong_code_is_alive(sf, cloud):
+    health = {"State": "unhealthy", "Reason": "Target.ResponseCodeMismatch"}
+    cloud.DescribeTargetHealth = lambda _: {"TargetHealthDescriptions": [{"TargetHealth": health}]}
+    Sweep(sf, *DELETE, code=2)
+    assert cloud.log == []
+
+
+def test_a_balancer_that_cloudformation_made_is_undecided(sf, cloud):
+    cloud.balancer("edge", {**ingress_tags("public"), "aws:cloudformation:stack-name": "edge"})
+    Sweep(sf, *DELETE, code=2)
+    assert list(cloud.balancers) == ["edge"]

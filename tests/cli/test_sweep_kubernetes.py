@@ -450,8 +450,9 @@ def test_at_a_terminal_it_asks_and_names_the_cluster(sf, kube, answer, writes):
     shown = os.read(ours, 65536).decode()
     os.close(ours), os.close(theirs)
     assert (
-        f"Delete 1 live resource in context test ({kube.url})? This cannot be rolled back." in shown
+        f"Delete 1 live resource in context test ({kube.url})? This cannot be rolled back" in shown
     )
+    assert "no Secret's content is saved" in shown
     assert kube.writes == writes
 
 
@@ -484,3 +485,28 @@ def test_a_name_stays_text_in_the_report_and_in_the_url(sf, kube, format):
     )
     assert "\x1b" not in result.stdout + result.stderr
     assert set(before) - set(kube.objects) == {("ClusterRole", name)}
+
+
+@pytest.mark.parametrize("sign", ["an aggregated role", "objects of another kind"])
+def test_an_empty_definition_of_a_running_operator_stays(sf, kube, sign):
+    kube.add("ServiceAccount", "default/operator")
+    kube.define("Widget", "example.com")
+    if sign == "an aggregated role":
+        kube.grant("operator", "default/operator", "example.com")
+        selector = {"matchLabels": {"to-operator": "true"}}
+        kube.objects["ClusterRole", "operator"]["aggregationRule"] = {
+            "clusterRoleSelectors": [selector]
+        }
+    else:
+        kube.grant("operator", "default/operator", "*")
+        kube.define("Gadget", "example.com")
+        kube.add("Gadget", "default/one")
+    assert Sweep(sf, *SINCE, *DELETE).fates[WIDGETS] != "delete"
+    assert kube.writes == []
+
+
+def test_what_argo_cd_renders_from_a_chart_is_not_an_uninstalled_release(sf, kube):
+    managers = [{"manager": "argocd-controller"}]
+    kube.add("Namespace", "team", annotations=of_release("platform"), managedFields=managers)
+    Sweep(sf, *HERE, *DELETE)
+    assert kube.writes == []

@@ -238,7 +238,9 @@ static void on_target(struct region *region, void *subject, const struct xml *it
     const char *state = text_or(xml_text(item, "TargetHealth/State"), xml_text(item, "State"));
 
     (void)region;
+    /* A balancer with no healthy target routes to all, and one that answers at all is alive. */
     ((struct piece *)subject)->healthy +=
+        text_is(xml_text(item, "TargetHealth/Reason"), "Target.ResponseCodeMismatch") ||
         !(text_is(state, "unhealthy") || text_is(state, "unhealthy.draining") ||
           text_is(state, "unused") || text_is(state, "draining") || text_is(state, "OutOfService"));
 }

@@ -132,6 +132,9 @@ static void apply_safeguards(const struct piece *piece)
     const struct records *records = &survey->request->records;
     const char *entry = map_get(&records->held, piece->id);
     const char *mention = map_get(&records->mentioned, piece->id);
+    /* A controller adopts what was made beforehand and given its tags. Only AWS can set this one.
+     */
+    const char *stack = document_text(piece->tags, "aws:cloudformation:stack-name");
     const struct object *user = owners_user(piece);
     struct leftover *leftover = piece->leftover;
     struct arena *arena = survey->arena;
@@ -158,7 +161,10 @@ static void apply_safeguards(const struct piece *piece)
         survey_is_young(survey, piece->site->eks->created))
         leftover_hold(arena, leftover, FATE_KEEP, NULL,
                       "its cluster is younger than --min-age, and may yet adopt it");
+    if (stack)
+        survey_doubt(survey, leftover, "the CloudFormation stack %s made it", stack);
     if (mention)
+
         survey_doubt(survey, leftover, "%s, in the state, refers to it", mention);
 }
 

@@ -107,10 +107,18 @@ bool object_is_workload(const struct object *object)
 
 const char *object_manager(const struct object *object)
 {
+    const json_t *entry;
+    size_t at;
+
     for (size_t i = 0; i < COUNT_OF(manager_marks); i++)
         if (object_label(object, manager_marks[i].key) ||
             object_annotation(object, manager_marks[i].key))
             return manager_marks[i].tool;
+    /* Argo CD 2 marks what it tracks only with a label that charts set too. */
+    json_array_foreach (json_object_get(json_object_get(object->json, "metadata"), "managedFields"),
+                        at, entry)
+        if (text_starts(text_or(document_text(entry, "manager"), ""), "argocd-"))
+            return "Argo CD";
     return NULL;
 }
 

@@ -57,14 +57,17 @@ static void index_binding(struct cluster *cluster, struct object *binding)
     json_array_foreach (json_object_get(binding->json, "subjects"), i, item)
         if (!account && text_is(document_text(item, "kind"), "ServiceAccount"))
             account = account_of(binding, item);
-    /* A role such as `edit` gathers every group that is installed, and shows no use of any. */
-    if (!account || json_object_get(role->json, "aggregationRule"))
+    /* The built-in roles cover every group that is installed, and show no use of any. */
+    if (!account ||
+        (!role->namespace && (text_is(role->name, "admin") || text_is(role->name, "edit") ||
+                              text_is(role->name, "view"))))
         return;
     json_array_foreach (json_object_get(role->json, "rules"), i, item) {
         string_list groups = document_texts(cluster->arena, item, "apiGroups");
 
         EACH (group, groups)
-            *map_place(cluster->arena, &cluster->group_users, *group) = account;
+            if (!text_is(*group, "*") || !text_starts(role->name, "system:"))
+                *map_place(cluster->arena, &cluster->group_users, *group) = account;
     }
 }
 
@@ -202,6 +205,27 @@ static const char *release_made_with(const struct object *definition)
     return NULL;
 }
 
+/* An operator whose role grants it everything shows itself only by the objects that it serves. */
+static const struct object *staying_in_group(const struct object *definition, const char *group)
+{
+    const object_list *definitions = map_get(&definition->cluster->by_resource,
+                                             "customresourcedefinitions.apiextensions.k8s.io");
+
+    for (size_t i = 0; definitions && i < definitions->count; i++) {
+        const struct object *sibling = definitions->items[i];
+        const object_list *contents;
+
+        if (sibling->deleting ||
+            !text_is(json_string_value(object_spec(sibling, "group")), group) ||
+            !(contents = object_contents(sibling)))
+            continue;
+        EACH (object, *contents)
+            if (!(*object)->deleting && !leftover_goes(object_leftover(*object)))
+                return *object;
+    }
+    return NULL;
+}
+
 static const char *usage_of_container(const struct object *container, leftover_list *needs)
 {
     const struct cluster *cluster = container->cluster;
@@ -231,12 +255,16 @@ static const char *usage_of_container(const struct object *container, leftover_l
         return arena_printf(cluster->arena,
                             "it is as old as the Helm release %s, and may be its chart's", release);
 
-    const struct object *user =
-        usage_group_user(cluster, json_string_value(object_spec(container, "group")));
-    return user && !goes(user, needs)
-               ? arena_printf(cluster->arena, "%s is granted its group, and may be its operator",
-                              user->label)
-               : NULL;
+    const char *group = json_string_value(object_spec(container, "group"));
+    const struct object *user = usage_group_user(cluster, group);
+    if (user && !goes(user, needs))
+        return arena_printf(cluster->arena, "%s is granted its group, and may be its operator",
+                            user->label);
+
+    const struct object *relative =
+        usage_group_user(cluster, "*") ? staying_in_group(container, group) : NULL;
+    return relative ? arena_printf(cluster->arena, "its group is in use, by %s", relative->label)
+                    : NULL;
 }
 
 const char *usage_of(const struct object *object, leftover_list *needs)

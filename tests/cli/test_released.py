@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from support.fake_cluster import Cluster
+from support.sweeps import DELETE, Sweep
 
 
 @pytest.fixture(autouse=True)
@@ -27,3 +29,32 @@ def test_a_plan_of_format_1(sf):
         json.loads((sf.directory / name).read_text()) for name in ("planned.json", "stack.json")
     ]
     assert pruned[0] == pruned[1]
+
+
+@pytest.fixture
+def kube(sf):
+    server = Cluster()
+    server.add("Namespace", "empty")
+    server.webhook("dead", "gone/hook")
+    for (kind, path), stored_object in server.objects.items():
+        stored_object["metadata"]["uid"] = f"uid-{kind}-{path}"
+    sf.env["KUBECONFIG"] = sf.write("kubeconfig", server.kubeconfig())
+    yield server
+    server.close()
+
+
+def test_a_baseline_of_format_1(sf, kube):
+    kube.add("Namespace", "later")
+    fates = Sweep(sf, "--context", "test", "--since", "baseline.json").fates
+    assert fates["Namespace/later"] == "delete" and fates.get("Namespace/empty") != "delete"
+
+
+def test_a_sweep_plan_of_format_1(sf, kube):
+    kube.webhook("later", "gone/hook")
+    Sweep(sf, "--plan", "sweep-plan.json", *DELETE)
+    assert kube.writes == ["DELETE dead"]
+
+
+def test_a_sweep_snapshot_of_format_1(sf):
+    shown = sf("sweep", "--show", "last", "--snapshot-dir", "sweep-snapshots", code=0).stdout
+    assert "uid-ValidatingWebhookConfiguration-dead" in shown

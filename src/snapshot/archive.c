@@ -147,13 +147,6 @@ int archive_read_removed(struct archive *archive, struct arena *arena,
     return 0;
 }
 
-static int put_blob(struct archive *archive, struct bytes content, git_oid *id, struct error *err)
-{
-    return repository_check(
-        archive, git_odb_write(id, archive->objects, content.data, content.size, GIT_OBJECT_BLOB),
-        err);
-}
-
 int archive_put(struct archive *archive, struct bytes stored, struct error *err)
 {
     struct arena scratch = {0};
@@ -166,8 +159,8 @@ int archive_put(struct archive *archive, struct bytes stored, struct error *err)
     if (result == 0 && archive->key)
         result = seal_content(&scratch, archive->key, stored, &stored, err);
     if (result == 0)
-        result = (archive->content_size >= PACK_FROM ? repository_put_dense : put_blob)(
-            archive, stored, &archive->content, err);
+        result = repository_put_blob(archive, stored, archive->content_size < PACK_FROM,
+                                     &archive->content, err);
     arena_release(&scratch);
     return result;
 }
@@ -177,7 +170,7 @@ static int put_document(struct archive *archive, json_t *document, git_oid *id, 
     struct buf text = {0};
 
     document_dump(document_own(archive->arena, document), &text);
-    return put_blob(archive, buf_finish(&text, archive->arena), id, err);
+    return repository_put_blob(archive, buf_finish(&text, archive->arena), true, id, err);
 }
 
 static json_t *manifest_of(const struct snapshot *snapshot)

@@ -151,9 +151,12 @@ int archive_open(struct arena *arena, const char *directory, enum archive_access
     return repository_check(archive, code, err) < 0 ? -1 : repository_guard(archive, err);
 }
 
-/* libgit2 cannot be told to leave an object uncompressed, and trying takes a third of a prune. */
-int repository_put_dense(struct archive *archive, struct bytes content, git_oid *id,
-                         struct error *err)
+/*
+ * Not git_odb_write(): that trusts a damaged object which already has the id, and it compresses
+ * what is already packed, which takes a third of a prune.
+ */
+int repository_put_blob(struct archive *archive, struct bytes content, bool compress, git_oid *id,
+                        struct error *err)
 {
     struct arena scratch = {0};
     struct buf object = {0};
@@ -172,8 +175,8 @@ int repository_put_dense(struct archive *archive, struct bytes content, git_oid 
     Bytef *wrapped = arena_array(&scratch, size, 1);
     int result = 0;
 
-    if (compress2(wrapped, &size, (const Bytef *)object.data, object.size, Z_NO_COMPRESSION) !=
-        Z_OK)
+    if (compress2(wrapped, &size, (const Bytef *)object.data, object.size,
+                  compress ? Z_BEST_SPEED : Z_NO_COMPRESSION) != Z_OK)
         memory_exhausted();
     buf_release(&object);
     if (file_make_directories(directory, 0700, err) < 0 || file_sync_directory(objects, err) < 0 ||

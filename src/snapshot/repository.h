@@ -36,9 +36,9 @@ int repository_set_tip(struct archive *archive, const git_oid *tip, struct error
 int repository_commit(struct archive *archive, const git_oid *tree, const git_oid *parent,
                       int64_t time, const char *message, git_oid *commit, struct error *err);
 
-/* Stores a blob that will not compress. It may run beside other work: it uses no shared arena. */
-int repository_put_dense(struct archive *archive, struct bytes content, git_oid *id,
-                         struct error *err);
+/* It may run beside other work: it uses no shared arena. */
+int repository_put_blob(struct archive *archive, struct bytes content, bool compress, git_oid *id,
+                        struct error *err);
 
 /* guard.c: makes a damaged object an error. */
 int repository_guard(struct archive *archive, struct error *err);

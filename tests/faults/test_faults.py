@@ -186,6 +186,21 @@ def test_each_damaged_file_of_the_snapshots_is_noticed_or_harmless(sf):
     assert refusals > len(files)
 
 
+def test_a_new_snapshot_does_not_rest_on_a_damaged_copy_of_its_content(sf):
+    path = sf.write("stack.json", one_host())
+    sf(*prune_words("export"), code=0)
+    for name in ("state", "removed.json"):
+        command = ["git", "-C", sf.directory / ".statefix", "rev-parse", f"main:{name}"]
+        id = subprocess.check_output(command, text=True).strip()
+        blob = sf.directory / ".statefix/objects" / id[:2] / id[2:]
+        blob.chmod(0o600)
+        blob.write_bytes(blob.read_bytes()[:10])
+    sf.write("stack.json", one_host())
+    sf(*prune_words("export"), code=0)
+    sf("rollback", "--yes", code=0)
+    assert path.read_text() == one_host().dump()
+
+
 @pytest.mark.parametrize("format", ["terraform", "export", "checkpoint"])
 def test_racing_writers_lose_no_update(sf, format):
     state, stack = State(), one_host()

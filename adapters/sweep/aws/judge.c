@@ -132,8 +132,7 @@ static void apply_safeguards(const struct piece *piece)
     const struct records *records = &survey->request->records;
     const char *entry = map_get(&records->held, piece->id);
     const char *mention = map_get(&records->mentioned, piece->id);
-    /* A controller adopts what was made beforehand and given its tags. Only AWS can set this one.
-     */
+    /* A controller adopts whatever has been given its tags, but only AWS can set this one. */
     const char *stack = document_text(piece->tags, "aws:cloudformation:stack-name");
     const struct object *user = owners_user(piece);
     struct leftover *leftover = piece->leftover;
@@ -164,7 +163,6 @@ static void apply_safeguards(const struct piece *piece)
     if (stack)
         survey_doubt(survey, leftover, "the CloudFormation stack %s made it", stack);
     if (mention)
-
         survey_doubt(survey, leftover, "%s, in the state, refers to it", mention);
 }
 

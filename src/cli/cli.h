@@ -39,7 +39,7 @@ struct options {
     bool affected;
     const char *context, *region, *since, *wait;
     string_list clusters, includes, crd_groups, namespaces, releases;
-    bool leftovers, delete, include_kept, clear_finalizers;
+    bool leftovers, deleting, include_kept, clear_finalizers;
 };
 
 struct command {

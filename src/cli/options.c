@@ -29,7 +29,8 @@ const struct option option_table[] = {
           "carry out a plan that --out saved, if it still holds"),
     VALUE("to", "ID", to, ROLLBACK, "restore this snapshot, not that of the last prune"),
     VALUE("show", "ID", show, HISTORY | SWEEP, "print what this snapshot holds"),
-    VALUE("expire", "DURATION", expire, HISTORY, "delete the snapshots that are older than this"),
+    VALUE("expire", "DURATION", expire, HISTORY | SWEEP,
+          "delete the snapshots that are older than this"),
     SWITCH("yes", yes, PRUNE | ROLLBACK | HISTORY | SWEEP,
            "do not ask; needed to write without a terminal"),
     SWITCH("dry-run", dry_run, PRUNE | ROLLBACK | HISTORY | SWEEP,
@@ -41,7 +42,7 @@ const struct option option_table[] = {
     SWITCH("affected", affected, GRAPH, "leave out whatever no vanished or unknown parent touches"),
 
     SWITCH("leftovers", leftovers, SCAN, "also look for what sweep would find"),
-    SWITCH("delete", delete, SWEEP, "delete the leftovers; this cannot be rolled back"),
+    SWITCH("delete", deleting, SWEEP, "delete the leftovers; this cannot be rolled back"),
     VALUE("context", "NAME", context, SCAN | SWEEP | BASELINE, "the kubeconfig context to look at"),
     MANY("cluster", "NAME", clusters, SWEEP,
          "look in AWS for what this cluster made; a name, or an EKS cluster's ARN"),

@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_about_snapshots(const struct options *options)
+{
+    return options->show || options->expire;
+}
+
 /* With no argument, the state that is here; unless flags say where to look, or there is none. */
 static bool wants_default_state(struct arena *arena, const struct options *options)
 {
@@ -16,7 +21,7 @@ static bool wants_default_state(struct arena *arena, const struct options *optio
         return true;
     if (options->context || options->clusters.count || options->region)
         return false;
-    return !(options->since || options->show) ||
+    return !(options->since || is_about_snapshots(options)) ||
            places_at(arena, NULL, &options->store, &places, &none) == 0;
 }
 
@@ -32,7 +37,7 @@ static int open_states(struct arena *arena, const struct options *options, subje
         if (place_choose(arena, options, options_argument(options, i), &place, err) < 0)
             return count ? -1 : error_wrap(err, "give a state, --context, --cluster or --region");
         if (subject_open(arena, options, &place, &subject, err) < 0 ||
-            (!options->show && subject_load(subject, err) < 0))
+            (!is_about_snapshots(options) && subject_load(subject, err) < 0))
             return -1;
         LIST_PUSH(arena, *subjects, subject);
     }
@@ -75,7 +80,7 @@ static int show_and_delete(struct sweeping *sweeping, int64_t wait, struct error
 {
     const struct options *options = sweeping->options;
     size_t count = findings_totals(sweeping->findings).to_delete;
-    bool deleting = options->delete &&!options->dry_run && count;
+    bool deleting = options->deleting && !options->dry_run && count;
     struct outline outline = {.arena = sweeping->arena};
 
     sweep_findings(&sweeping->report, &outline);
@@ -84,7 +89,7 @@ static int show_and_delete(struct sweeping *sweeping, int64_t wait, struct error
     if (deleting && !options->yes && can_ask() &&
         !(text_is(options->format, "text") && output_is_terminal()))
         say_outline(&outline);
-    if (options->delete &&check_limit(sweeping, count, err) < 0)
+    if (options->deleting && check_limit(sweeping, count, err) < 0)
         return -1;
     if (!deleting)
         return 0;
@@ -153,12 +158,12 @@ static int run(struct arena *arena, struct options *options, struct error *err)
     subject_list subjects = {0};
     int64_t wait;
 
-    if (options->delete &&(options->out || options->show))
-        return error_set(err, "--out and --show change nothing; drop --delete");
+    if (options->deleting && (options->out || is_about_snapshots(options)))
+        return error_set(err, "--out, --show and --expire delete nothing live; drop --delete");
     if (duration_parse(text_or(options->wait, "10m"), &wait, err) < 0)
         return error_wrap(err, "--wait");
     if ((options->plan && sweep_plan_read(arena, options, &plan, err) < 0) ||
-        (!(options->show && options->snapshot_dir) &&
+        (!(is_about_snapshots(options) && options->snapshot_dir) &&
          open_states(arena, options, &subjects, err) < 0) ||
         config_load(arena, options, NULL, &config, err) < 0)
         return -1;
@@ -168,8 +173,8 @@ static int run(struct arena *arena, struct options *options, struct error *err)
         subjects.count ? subjects.items[0]->snapshot_directory
                        : text_or(options->snapshot_dir,
                                  text_or(document_text(config, "snapshot_dir"), ".statefix"));
-    if (options->show)
-        return sweep_show_snapshot(arena, sweeping->snapshot_directory, options->show, err);
+    if (is_about_snapshots(options))
+        return sweep_snapshots(arena, options, sweeping->snapshot_directory, err);
     if (examination_begin(arena, options, config, &examination, err) < 0)
         return -1;
     examination.subjects = subjects;

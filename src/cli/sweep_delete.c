@@ -2,15 +2,7 @@
 #include "cli/sweeping.h"
 
 #include "base/instant.h"
-#include "base/quote.h"
 #include "base/text.h"
-
-#include <string.h>
-
-/* In the archive, no state's name: so rollback and memory never take one of these for a state. */
-#define SNAPSHOT_NAME "//live resources"
-#define SNAPSHOT_VERSION 1
-#define SHORTEST_ID 4
 
 static void tell(const char *tag, enum tone tone, const struct leftover *leftover, const char *text)
 {
@@ -33,58 +25,6 @@ static void conclude(struct sweeping *sweeping, struct leftover *leftover, enum 
     leftover->result = result;
     leftover->remark = remark ? arena_strdup(sweeping->arena, remark) : NULL;
     tell(result_name(result), result == RESULT_DONE ? TONE_GOOD : TONE_WARNING, leftover, remark);
-}
-
-static int describe_all(struct sweeping *sweeping, struct bytes *text, string_list *names,
-                        struct error *err)
-{
-    json_t *entries = json_array();
-    json_t *document =
-        document_own(sweeping->arena, json_pack("{ss si sb so}", "statefix", "sweep-snapshot",
-                                                "version", SNAPSHOT_VERSION, "secrets",
-                                                snapshot_key() != NULL, "leftovers", entries));
-    struct buf dumped = {0};
-
-    EACH (each, sweeping->findings->leftovers) {
-        const struct leftover *leftover = *each;
-
-        if (!leftover_goes(leftover))
-            continue;
-
-        json_t *entry = sweep_json_leftover(&sweeping->report, leftover), *objects = json_array();
-        json_object_set_new(entry, "objects", objects);
-        json_array_append_new(entries, entry);
-        LIST_PUSH(sweeping->arena, *names, leftover->name);
-        if (leftover->sweeper->describe(leftover, snapshot_key(), objects, err) < 0)
-            return error_wrap(err, "%s", leftover->name);
-    }
-    document_dump(document, &dumped);
-    *text = buf_finish(&dumped, sweeping->arena);
-    return 0;
-}
-
-/* The archive is held only for this long: a prune need not wait for AWS. */
-static int take_snapshot(struct sweeping *sweeping, struct error *err)
-{
-    struct snapshot snapshot = {.action = "sweep", .state = SNAPSHOT_NAME, .format = "sweep"};
-    const char *directory = sweeping->snapshot_directory;
-    struct arena scratch = {0};
-    struct archive *archive;
-    string_list names = {0};
-    struct bytes text;
-    int result = -1;
-
-    if (describe_all(sweeping, &text, &names, err) == 0 &&
-        archive_open(&scratch, directory, ARCHIVE_WRITE, snapshot_key(), &archive, err) == 0 &&
-        archive_put(archive, text, err) == 0 &&
-        (result = archive_commit(archive, &snapshot, &names, err)) == 0) {
-        sweeping->report.snapshot = snapshot_short_id(sweeping->arena, &snapshot);
-        sweeping->report.show_command =
-            arena_printf(sweeping->arena, "statefix sweep --show %s --snapshot-dir %s",
-                         sweeping->report.snapshot, quote_shell(sweeping->arena, directory));
-    }
-    arena_release(&scratch);
-    return result < 0 ? error_wrap(err, "no snapshot could be taken, so nothing was deleted") : 0;
 }
 
 static struct leftover *counterpart(const struct findings *findings,
@@ -219,7 +159,7 @@ int sweep_delete(struct sweeping *sweeping, int64_t wait, struct error *err)
     const struct patience patience = {wait, tell_waiting};
 
     say_progress("Taking the snapshot...");
-    if (take_snapshot(sweeping, err) < 0)
+    if (sweep_take_snapshot(sweeping, err) < 0)
         return -1;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         leftover_list due = {0};
@@ -231,32 +171,5 @@ int sweep_delete(struct sweeping *sweeping, int64_t wait, struct error *err)
             return -1;
         await_stage(sweeping, stage, &patience);
     }
-    return 0;
-}
-
-int sweep_show_snapshot(struct arena *arena, const char *directory, const char *id,
-                        struct error *err)
-{
-    const struct snapshot *found = NULL;
-    string_list ids = {0};
-    snapshot_list snapshots;
-    struct archive *archive;
-    struct bytes text;
-
-    if (archive_open(arena, directory, ARCHIVE_READ, snapshot_key(), &archive, err) < 0 ||
-        archive_list(archive, SNAPSHOT_NAME, &snapshots, err) < 0)
-        return -1;
-    EACH (snapshot, snapshots) {
-        LIST_PUSH(arena, ids, snapshot_short_id(arena, snapshot));
-        if (!found &&
-            (text_is(id, "last") || (strlen(id) >= SHORTEST_ID && text_starts(snapshot->id, id))))
-            found = snapshot;
-    }
-    if (!found)
-        return error_set(err, "%s has no sweep's snapshot %s%s%s", directory, id,
-                         ids.count ? "; it has " : "", text_join(arena, &ids, ", "));
-    if (archive_read_state(archive, arena, found, &text, err) < 0)
-        return -1;
-    output_write(text);
     return 0;
 }

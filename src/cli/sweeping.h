@@ -30,8 +30,12 @@ void sweep_warn_of_balancers(struct subject *subject);
  * condemns. What goes wrong with one leftover is its result, and not the function's.
  */
 int sweep_delete(struct sweeping *sweeping, int64_t wait, struct error *err);
-int sweep_show_snapshot(struct arena *arena, const char *directory, const char *id,
-                        struct error *err);
+
+/* sweep_snapshot.c: schemas/sweep-snapshot.schema.json. */
+int sweep_take_snapshot(struct sweeping *sweeping, struct error *err);
+/* Carries out --show or --expire, and returns the exit code. */
+int sweep_snapshots(struct arena *arena, const struct options *options, const char *directory,
+                    struct error *err);
 
 /* sweep_plan.c: schemas/sweep-plan.schema.json. */
 int sweep_plan_write(const struct sweeping *sweeping, const char *path, struct error *err);

@@ -11,7 +11,7 @@ import pytest
 from aws_standin import Reply
 from support.fake_cluster import Cluster, of_release, status
 from support.run import PROGRAM, validate
-from support.states import LATER, LONG_AGO, State
+from support.states import LATER, LONG_AGO, State, one_host
 from support.sweeps import DELETE, Sweep, at_look, just_now
 
 HERE = ("--context", "test")
@@ -421,6 +421,22 @@ def test_the_snapshot_has_the_contents_and_secrets_only_if_encrypted(sf, kube, k
         "Deployment",
     }
     assert "password" in shown and ("hunter2" in shown) == bool(key)
+
+
+def test_a_sweeps_snapshots_expire_apart_from_a_states(sf, kube):
+    kube.webhook("dead", "gone/hook")
+    sf("sweep", *HERE, *DELETE, code=0)
+    sf.write("stack.json", one_host())
+    sf.prune("--offline", "--assume-gone", "server", code=0)
+    assert "drop --delete" in sf.error("sweep", "--expire", "0", *DELETE)
+    assert "add --yes" in sf.error("sweep", "--expire", "0")
+    sf("sweep", "--expire", "1d", "--yes", code=0)
+    assert b"sweep-snapshot" in sf.git("cat-file", "--batch-all-objects", "--batch")
+    expired = json.loads(sf("sweep", "--expire", "0", "--yes", "--format", "json", code=0).stdout)
+    validate(expired, "history")
+    assert [snapshot["action"] for snapshot in expired["snapshots"]] == ["sweep"]
+    assert b"sweep-snapshot" not in sf.git("cat-file", "--batch-all-objects", "--batch")
+    sf("rollback", "--yes", code=0)
 
 
 def test_nothing_is_deleted_without_the_flag_consent_or_a_snapshot(sf, kube):

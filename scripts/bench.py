@@ -1,6 +1,6 @@
 """bench.py STATEFIX TOOLS [PART...]: measures statefix beside the native tools.
 
-The parts are peers, rules, stacks and moto; the default is all. It prints Markdown tables.
+The parts are peers, rules, stacks, moto, probes and sweep; the default is all.
 """
 
 from __future__ import annotations
@@ -229,6 +229,10 @@ class Bench:
             f" {own.seconds:.3g} s; {peer.seconds / own.seconds:.0f} times as fast"
         )
 
+    def script(self, name: str, *arguments: str) -> None:
+        command = [sys.executable, "-B", str(ROOT / "scripts" / name), self.program, *arguments]
+        subprocess.run(command, check=True)
+
     def lay_out_instances(self, in_lab: list[str]) -> None:
         (self.work / "main.tf").write_text(
             'resource "aws_instance" "vm" {\ncount = 200\nami = "ami-12c6146b"\ninstance_type ='
@@ -249,6 +253,8 @@ def main() -> None:
             "rules": bench.rules,
             "stacks": bench.stacks,
             "moto": bench.moto,
+            "probes": lambda: bench.script("bench_probes.py"),
+            "sweep": lambda: bench.script("bench_sweep.py", str(bench.tools)),
         }
         for name in sys.argv[3:] or parts:
             parts[name]()

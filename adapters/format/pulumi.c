@@ -434,7 +434,7 @@ static int load(struct graph *graph, struct error *err)
 
 static bool names(const struct node *node, const char *text)
 {
-    return text_is(urn_name(node->address), text);
+    return text_ends(node->address, text) && text_is(urn_name(node->address), text);
 }
 
 const struct format pulumi_format = {

@@ -18,10 +18,7 @@ static bool is_secret(struct span value)
 
 bool pulumi_has_clear_secrets(struct bytes text)
 {
-    static const char key[] = "\"plaintext\"";
-    const char *found = memmem(text.data, text.size, key, strlen(key));
-
-    return found && memmem(text.data, text.size, SECRET_SIGNATURE, strlen(SECRET_SIGNATURE));
+    return strstr(text.data, "\"plaintext\"") && strstr(text.data, SECRET_SIGNATURE);
 }
 
 /* Splits "v1:<base64>:<rest>". */

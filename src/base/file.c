@@ -2,10 +2,12 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "base/workers.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +15,44 @@
 #include <unistd.h>
 
 #define CHUNK_SIZE ((size_t)64 * 1024)
+#define SLICE_SIZE ((size_t)4 << 20)
+#define READERS 4
 
 static int too_large(const char *name, struct error *err)
 {
     errno = EFBIG;
     return error_set(err, "%s is larger than 1 GiB, the most that statefix reads", name);
+}
+
+struct sliced_read {
+    int fd;
+    char *into;
+    atomic_bool failed;
+};
+
+static void read_slice(void *context, size_t index)
+{
+    struct sliced_read *job = context;
+    size_t at = index * SLICE_SIZE;
+
+    if (pread(job->fd, job->into + at, SLICE_SIZE, (off_t)at) != (ssize_t)SLICE_SIZE)
+        job->failed = true;
+}
+
+/*
+ * A cached file is read as fast as its new pages can be cleared, which threads can share. Whatever
+ * this leaves, the plain loop reads or reports.
+ */
+static void read_slices(int fd, size_t slices, struct buf *data)
+{
+    struct sliced_read job = {fd, data->data};
+
+    if (slices < 2 || lseek(fd, 0, SEEK_CUR) != 0)
+        return;
+    workers_run(slices, READERS, read_slice, &job);
+    buf_advance(data, !job.failed && lseek(fd, (off_t)(slices * SLICE_SIZE), SEEK_SET) >= 0
+                          ? slices * SLICE_SIZE
+                          : 0);
 }
 
 int file_read_descriptor(struct arena *arena, int fd, const char *name, struct bytes *content,
@@ -31,6 +66,7 @@ int file_read_descriptor(struct arena *arena, int fd, const char *name, struct b
         if ((uint64_t)status.st_size > FILE_MAX_SIZE)
             return too_large(name, err);
         buf_reserve(&data, (size_t)status.st_size + CHUNK_SIZE);
+        read_slices(fd, (size_t)status.st_size / SLICE_SIZE, &data);
     }
     do {
         char *room = buf_reserve(&data, CHUNK_SIZE);

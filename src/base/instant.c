@@ -48,6 +48,16 @@ static bool take_offset(const char *at, int *minutes)
     return !*at || *at == ' ';
 }
 
+/* Days from 1970 to the first of a month, 1 to 13. timegm() takes longer than loading an entry. */
+static int64_t days_before(int year, int month)
+{
+    static const int in_year[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    int last = month > 2 ? year : year - 1; /* the last year whose February is over */
+    int leap_days = last / 4 - last / 100 + last / 400 - (1969 / 4 - 1969 / 100 + 1969 / 400);
+
+    return (int64_t)(year - 1970) * 365 + leap_days + in_year[month - 1];
+}
+
 static int64_t parse_calendar(const char *at)
 {
     struct tm time = {0};
@@ -61,17 +71,15 @@ static int64_t parse_calendar(const char *at)
     if (*at == '.')
         for (int64_t weight = 100; isdigit((unsigned char)*++at); weight /= 10)
             fraction += weight * (*at - '0');
-    if (!take_offset(at, &offset) || time.tm_year < 1971)
+    if (!take_offset(at, &offset) || time.tm_year < 1971 || time.tm_mon < 1 || time.tm_mon > 12 ||
+        time.tm_mday < 1 || time.tm_hour > 23 || time.tm_min > 59 || time.tm_sec > 59)
         return 0;
-    time.tm_year -= 1900;
-    time.tm_mon -= 1;
 
-    /* timegm() would turn 31 February into March. */
-    struct tm given = time;
-    int64_t seconds = timegm(&time);
-    if (time.tm_mon != given.tm_mon || time.tm_mday != given.tm_mday || time.tm_min != given.tm_min)
+    int64_t day = days_before(time.tm_year, time.tm_mon) + time.tm_mday - 1;
+    if (day >= days_before(time.tm_year, time.tm_mon + 1))
         return 0;
-    return (seconds - (int64_t)offset * 60) * SECOND + fraction;
+    return (((day * 24 + time.tm_hour) * 60 + time.tm_min - offset) * 60 + time.tm_sec) * SECOND +
+           fraction;
 }
 
 int64_t instant_parse(const char *text)
@@ -81,11 +89,13 @@ int64_t instant_parse(const char *text)
     if (!text || !isdigit((unsigned char)*text))
         return 0;
 
+    int64_t instant = parse_calendar(text);
+    if (instant)
+        return instant;
+
     /* The bounds, 2001 and 2286, keep a year or a count of milliseconds from being misread. */
     double seconds = strtod(text, &end);
-    if (!*end)
-        return seconds >= 1e9 && seconds < 1e10 ? (int64_t)(seconds * 1e6) / 1000 : 0;
-    return parse_calendar(text);
+    return !*end && seconds >= 1e9 && seconds < 1e10 ? (int64_t)(seconds * 1e6) / 1000 : 0;
 }
 
 bool instant_same(int64_t left, int64_t right)

@@ -62,7 +62,7 @@ static void grow(struct arena *arena, struct map *map)
 
 void *map_get_sized(const struct map *map, const char *key, size_t size)
 {
-    return map->count ? find(map, key, size, hash_of(key, size))->value : NULL;
+    return map_may_have(map, size) ? find(map, key, size, hash_of(key, size))->value : NULL;
 }
 
 void *map_get(const struct map *map, const char *key)
@@ -82,6 +82,7 @@ void **map_place(struct arena *arena, struct map *map, const char *key)
     if (!entry->key) {
         *entry = (struct map_entry){key, NULL, hash, (uint32_t)size};
         map->count++;
+        map->sizes |= (uint64_t)1 << size % 64;
     }
     return &entry->value;
 }

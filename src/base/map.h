@@ -4,10 +4,20 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+#include <stdint.h>
+
 struct map {
     struct map_entry *entries;
     size_t count, capacity;
+    uint64_t sizes; /* a bit for each length of key, modulo 64 */
 };
+
+/* False if no key has this length. */
+static inline bool map_may_have(const struct map *map, size_t size)
+{
+    return map->sizes >> size % 64 & 1;
+}
 
 /* NULL when the key is absent. */
 void *map_get(const struct map *map, const char *key);

@@ -1,17 +1,19 @@
 /* Walking validated JSON. Nothing here checks syntax: span_parse() has. */
 #include "base/span.h"
 
+#include "base/span_scan.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static const char *skip_separators(const char *at)
+static inline const char *skip_separators(const char *at, const char *limit)
 {
     while ((unsigned char)*at <= ' ' || *at == ',' || *at == ':')
-        at += *at == '\n' ? 1 + strspn(at + 1, " ") : 1;
+        at = *at == '\n' ? skip_indent(at + 1, limit) : at + 1;
     return at;
 }
 
-static const char *string_end(const char *at)
+static inline const char *string_end(const char *at)
 {
     for (;;) {
         size_t backslashes = 0;
@@ -24,37 +26,48 @@ static const char *string_end(const char *at)
     }
 }
 
+static inline const char *word_end(const char *at)
+{
+    while (*at > ' ' && *at != ',' && *at != ']' && *at != '}')
+        at++;
+    return at;
+}
+
 struct span_item span_items(struct span container)
 {
     if (!container.extent)
         return (struct span_item){0};
     return (struct span_item){.cursor = container.start + 1,
+                              .limit = container.end,
                               .next_extent = container.extent + 1,
                               .in_object = *container.start == '{'};
 }
 
-bool span_next(struct span_item *item)
+static ALWAYS_INLINE bool advance(struct span_item *item)
 {
     if (!item->cursor)
         return false;
 
-    const char *at = skip_separators(item->cursor);
+    const char *at = skip_separators(item->cursor, item->limit);
     if (*at == '}' || *at == ']')
         return false;
     if (item->in_object) {
         item->key = (struct span){at, string_end(at), NULL};
-        at = skip_separators(item->key.end);
+        at = skip_separators(item->key.end, item->limit);
     }
     if (*at == '{' || *at == '[') {
         item->value = (struct span){at, at + item->next_extent->size, item->next_extent};
         item->next_extent += item->next_extent->nested + 1;
     } else {
-        const char *end = *at == '"' ? string_end(at) : at + strcspn(at, ",]} \t\r\n");
-
-        item->value = (struct span){at, end, NULL};
+        item->value = (struct span){at, *at == '"' ? string_end(at) : word_end(at), NULL};
     }
     item->cursor = item->value.end;
     return true;
+}
+
+bool span_next(struct span_item *item)
+{
+    return advance(item);
 }
 
 size_t span_count(struct span container)
@@ -91,14 +104,28 @@ bool span_equals(struct span string, const char *text)
     return equal;
 }
 
-struct span span_get(struct span object, const char *key)
+static inline bool key_is(struct span object, struct span key, const char *text, size_t size)
+{
+    if (object.extent->keys == ANY_KEY && has_escapes(key)) {
+        struct buf decoded = {0};
+
+        span_decode(key, &decoded);
+        bool equal = decoded.size == size && memcmp(buf_text(&decoded), text, size) == 0;
+        buf_release(&decoded);
+        return equal;
+    }
+    return span_size(key) == size + 2 && memcmp(key.start + 1, text, size) == 0;
+}
+
+struct span span_get_sized(struct span object, const char *key, size_t size)
 {
     struct span found = {0};
 
-    if (span_is_object(object))
-        SPAN_EACH (member, object)
-            if (span_equals(member.key, key))
-                found = member.value;
+    if (!span_is_object(object) || !(object.extent->keys & span_key_bit(key, size)))
+        return found;
+    for (struct span_item member = span_items(object); advance(&member);)
+        if (key_is(object, member.key, key, size))
+            found = member.value;
     return found;
 }
 
@@ -108,10 +135,12 @@ int span_pick(struct span object, const char *const *keys, size_t count, struct 
     memset(values, 0, count * sizeof *values);
     if (!span_is_object(object))
         return err ? error_set(err, "expected an object") : -1;
-    SPAN_EACH (member, object) {
+    for (struct span_item member = span_items(object); advance(&member);) {
+        char first = member.key.start[1];
         size_t i = 0;
 
-        while (i < count && !span_equals(member.key, keys[i]))
+        while (i < count &&
+               ((first != *keys[i] && first != '\\') || !span_equals(member.key, keys[i])))
             i++;
         if (i == count)
             continue;

@@ -13,12 +13,14 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SPAN_MAX_DEPTH 1000
 
 struct span_extent {
     uint32_t size;   /* in bytes, brackets included */
     uint32_t nested; /* how many of the following extents lie inside this one */
+    uint64_t keys;   /* an object's span_key_bit()s, so that most misses need no search */
 };
 
 struct span {
@@ -30,7 +32,7 @@ struct span {
 struct span_item {
     struct span key; /* missing in an array */
     struct span value;
-    const char *cursor;
+    const char *cursor, *limit;
     const struct span_extent *next_extent;
     bool in_object;
 };
@@ -84,11 +86,16 @@ size_t span_count(struct span container);
     for (struct span_item item = span_items(container); span_next(&(item));)
 
 /* Of duplicate keys the last counts, as in Go. */
-struct span span_get(struct span object, const char *key);
+struct span span_get_sized(struct span object, const char *key, size_t size);
+
+static inline struct span span_get(struct span object, const char *key)
+{
+    return span_get_sized(object, key, strlen(key));
+}
 
 /*
- * Looks up many keys in one pass. A duplicate of one is an error, since an edit could miss a copy;
- * but with `err` NULL the last counts.
+ * Looks up many keys, none empty, in one pass. A duplicate of one is an error, since an edit could
+ * miss a copy; but with `err` NULL the last counts.
  */
 int span_pick(struct span object, const char *const *keys, size_t count, struct span *values,
               struct error *err);

@@ -1,11 +1,14 @@
 /* The validating pass that builds the span index. */
 #include "base/span.h"
 
+#include "base/span_scan.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define EVERY_BYTE(byte) ((uint64_t)0x0101010101010101U * (byte))
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 struct parser {
     const char *start, *root, *end;
@@ -13,6 +16,7 @@ struct parser {
     struct span_extent *extents;
     size_t count, capacity;
     size_t depth;
+    const char *last_escape;
     struct {
         const char *start;
         size_t extent;
@@ -26,42 +30,54 @@ static const char *fail(struct parser *parser, const char *at, const char *fault
     return NULL;
 }
 
-static uint64_t load_word(const char *at)
+static inline const char *skip_space(const struct parser *parser, const char *at)
 {
-    uint64_t word;
-
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
-static const char *skip_space(const struct parser *parser, const char *at)
-{
-    for (;;) {
-        if (*at == '\n') {
+    while ((unsigned char)*at <= ' ') {
+        if (*at == '\n')
+            at = skip_indent(at + 1, parser->end);
+        else if (*at == ' ' || *at == '\t' || *at == '\r')
             at++;
-            while (parser->end - at >= 8 && load_word(at) == EVERY_BYTE(' '))
-                at += 8;
-        } else if (*at == ' ' || *at == '\t' || *at == '\r') {
-            at++;
-        } else {
-            return at;
-        }
+        else
+            break;
     }
+    return at;
 }
 
-/* Marks those of eight bytes that are a quote, a backslash or a control character. */
-static uint64_t stops_in(uint64_t word)
+/* The next quote, backslash or control character. The NUL after the text is one. */
+static ALWAYS_INLINE const char *find_stop(const char *at, const char *end)
 {
-    uint64_t quote = word ^ EVERY_BYTE('"'), backslash = word ^ EVERY_BYTE('\\');
-    uint64_t found = ((quote - EVERY_BYTE(1)) & ~quote) |
-                     ((backslash - EVERY_BYTE(1)) & ~backslash) |
-                     ((word - EVERY_BYTE(' ')) & ~word);
+#ifdef __SSE2__
+    for (; end - at >= 16; at += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        __m128i controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)), bytes);
+        __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
+                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+        int stops = _mm_movemask_epi8(_mm_or_si128(controls, marks));
 
-    return found & EVERY_BYTE(0x80);
+        if (stops)
+            return at + __builtin_ctz((unsigned)stops);
+    }
+#endif
+    for (; end - at >= 8; at += 8) {
+        uint64_t word = load_word(at);
+        uint64_t quote = word ^ EVERY_BYTE('"'), backslash = word ^ EVERY_BYTE('\\');
+        uint64_t stops =
+            (((quote - EVERY_BYTE(1)) & ~quote) | ((backslash - EVERY_BYTE(1)) & ~backslash) |
+             ((word - EVERY_BYTE(' ')) & ~word)) &
+            EVERY_BYTE(0x80);
+
+        /* A false stop can only follow a true one, so the first is exact. */
+        if (stops)
+            return at + __builtin_ctzll(stops) / 8;
+    }
+    while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
 }
 
 static const char *skip_escape(struct parser *parser, const char *at)
 {
+    parser->last_escape = at;
     if (at[1] && strchr("\"\\/bfnrt", at[1]))
         return at + 2;
     if (at[1] != 'u')
@@ -72,24 +88,21 @@ static const char *skip_escape(struct parser *parser, const char *at)
     return at + 6;
 }
 
-static const char *skip_string(struct parser *parser, const char *at)
+static const char *skip_escaped_rest(struct parser *parser, const char *at)
 {
-    for (at++; at; at = skip_escape(parser, at)) {
-        uint64_t stops = 0;
-
-        while (parser->end - at >= 8 && !(stops = stops_in(load_word(at))))
-            at += 8;
-        /* A false stop can only follow a true one, so the first is exact. */
-        if (stops && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
-            at += __builtin_ctzll(stops) / 8;
-        while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
-            at++;
-        if (*at == '"')
-            return at + 1;
-        if (*at != '\\')
-            return fail(parser, at, "a line break or control character inside a string");
+    while (*at == '\\') {
+        if (!(at = skip_escape(parser, at)))
+            return NULL;
+        at = find_stop(at, parser->end);
     }
-    return NULL;
+    return *at == '"' ? at + 1
+                      : fail(parser, at, "a line break or control character inside a string");
+}
+
+static ALWAYS_INLINE const char *skip_string(struct parser *parser, const char *at)
+{
+    at = find_stop(at + 1, parser->end);
+    return *at == '"' ? at + 1 : skip_escaped_rest(parser, at);
 }
 
 static const char *skip_digits(struct parser *parser, const char *at)
@@ -131,10 +144,14 @@ static const char *skip_scalar(struct parser *parser, const char *at)
 
 static const char *skip_key(struct parser *parser, const char *at)
 {
+    const char *quote = at;
+
     if (*at != '"')
         return fail(parser, at, "expected a member name in double quotes");
     if (!(at = skip_string(parser, at)))
         return NULL;
+    parser->extents[parser->open[parser->depth - 1].extent].keys |=
+        parser->last_escape > quote ? ANY_KEY : span_key_bit(quote + 1, (size_t)(at - quote) - 2);
     at = skip_space(parser, at);
     return *at == ':' ? skip_space(parser, at + 1) : fail(parser, at, "expected ':'");
 }
@@ -147,6 +164,7 @@ static const char *open_container(struct parser *parser, const char *at)
         parser->capacity = parser->capacity ? parser->capacity * 2 : 16;
         parser->extents = memory_resize(parser->extents, parser->capacity, sizeof *parser->extents);
     }
+    parser->extents[parser->count].keys = 0;
     parser->open[parser->depth].start = at;
     parser->open[parser->depth++].extent = parser->count++;
     return skip_space(parser, at + 1);
@@ -219,7 +237,7 @@ int span_parse(struct arena *arena, struct bytes text, struct span *root, struct
         return error_set(err, "the JSON is larger than 4 GiB");
     /* The stack of open containers is large and needs no clearing. */
     memset(&parser, 0, offsetof(struct parser, open));
-    parser.start = text.data;
+    parser.start = parser.last_escape = text.data;
     parser.end = text.data + text.size;
 
     const char *start = parser.root = skip_space(&parser, text.data);

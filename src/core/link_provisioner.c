@@ -23,7 +23,7 @@ static void look_up(struct copy_search *search, const char *token, size_t size)
 
     while (size && token[size - 1] == '.')
         size--;
-    if (!size || size > LONGEST_TOKEN)
+    if (!size || size > LONGEST_TOKEN || !map_may_have(&search->linkage->linker->by_address, size))
         return;
     for (size_t i = 0; i < size; i++)
         lower[i] = (char)tolower((unsigned char)token[i]);
@@ -36,13 +36,18 @@ static void look_up(struct copy_search *search, const char *token, size_t size)
                 set_add(search->linkage->arena, search->found, *host);
 }
 
-static void look_up_runs(struct copy_search *search, const char *text, const char *punctuation)
+static inline bool in_token(char byte, bool ipv6)
+{
+    return ((byte | ' ') >= 'a' && (byte | ' ') <= 'z') || (byte >= '0' && byte <= '9') ||
+           (ipv6 ? byte == ':' : byte == '.' || byte == '_' || byte == '-');
+}
+
+static void look_up_runs(struct copy_search *search, const char *text, bool ipv6)
 {
     while (*text) {
         size_t size = 0;
 
-        while (isalnum((unsigned char)text[size]) ||
-               (text[size] && strchr(punctuation, text[size])))
+        while (in_token(text[size], ipv6))
             size++;
         look_up(search, text, size);
         text += size ? size : 1;
@@ -51,10 +56,10 @@ static void look_up_runs(struct copy_search *search, const char *text, const cha
 
 static bool find_copies(const char *text, void *context)
 {
-    look_up_runs(context, text, "._-");
+    look_up_runs(context, text, false);
     /* A colon ends "10.0.0.1:22", and is part of an IPv6 address. */
     if (strchr(text, ':'))
-        look_up_runs(context, text, ":");
+        look_up_runs(context, text, true);
     return false;
 }
 

@@ -39,17 +39,19 @@ static void add_text(const struct search *search, struct span value)
 
 static struct span step_into(struct span object, const char **path)
 {
-    char name[128] = "";
-    size_t size = strcspn(*path, ".");
+    const char *name = *path;
+    size_t size = 0;
 
-    memcpy(name, *path, size < sizeof name ? size : sizeof name - 1);
-    *path += size + ((*path)[size] == '.');
-    return span_get(object, name);
+    while (name[size] && name[size] != '.')
+        size++;
+    *path += size + (name[size] == '.');
+    return span_get_sized(object, name, size);
 }
 
 static void follow(const struct search *search, struct span value, const char *path)
 {
-    search->graph->format->unwrap(search->graph, &value);
+    if (span_is_object(value))
+        search->graph->format->unwrap(search->graph, &value);
     if (span_is_array(value)) {
         SPAN_EACH (element, value)
             follow(search, element.value, path);
@@ -80,7 +82,7 @@ static void collect_path(const struct search *search, const struct node *node, c
     size_t before = search->found->count;
     const char *rest = path;
 
-    if (strcmp(path, "$type") == 0) {
+    if (*path == '$' && strcmp(path, "$type") == 0) {
         LIST_PUSH(search->graph->arena, *search->found, node->type);
         return;
     }
@@ -101,7 +103,7 @@ static void collect_path(const struct search *search, const struct node *node, c
         value = step_into(node->inputs, &rest);
     }
     follow(search, value, rest);
-    if (search->found->count == before && strcmp(path, "id") == 0 && node->id)
+    if (search->found->count == before && node->id && *path == 'i' && strcmp(path, "id") == 0)
         LIST_PUSH(search->graph->arena, *search->found, node->id);
 }
 

@@ -6,7 +6,10 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "base/text.h"
+
 #include "base/xml.h"
+#include <stdio.h>
+#include <time.h>
 
 TEST(globs_have_two_special_characters)
 {
@@ -23,6 +26,26 @@ TEST(tokens_are_whole_words_in_any_case)
     assert_true(text_has_token("to-BLUE.x", "blue"));
     assert_false(text_has_token("blueprint ablue", "blue"));
     assert_false(text_has_token("anything", ""));
+}
+
+TEST(every_date_agrees_with_the_c_library)
+{
+    for (int year = 1971; year <= 2401; year++)
+        for (int month = 0; month <= 13; month++)
+            for (int day = 0; day <= 32; day++) {
+                struct tm time = {.tm_year = year - 1900,
+                                  .tm_mon = month - 1,
+                                  .tm_mday = day,
+                                  .tm_hour = 23,
+                                  .tm_min = 59,
+                                  .tm_sec = 58};
+                int64_t seconds = timegm(&time);
+                bool real = time.tm_mon == month - 1 && time.tm_mday == day;
+                char text[64];
+
+                snprintf(text, sizeof text, "%d-%02d-%02dT23:59:58Z", year, month, day);
+                assert_int_equal(instant_parse(text), real ? seconds * SECOND : 0);
+            }
 }
 
 TEST(times_are_instants)
@@ -117,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {CASE(globs_have_two_special_characters),
                                        CASE(tokens_are_whole_words_in_any_case),
                                        CASE(times_are_instants),
+                                       CASE(every_date_agrees_with_the_c_library),
                                        CASE(durations_need_a_unit),
                                        CASE(shell_words_are_quoted),
                                        CASE(command_lines_are_split_without_expansion),

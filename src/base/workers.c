@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -36,4 +35,17 @@ void workers_run(size_t count, size_t threads, void (*work)(void *context, size_
     while (running)
         pthread_join(started[--running], NULL);
     free(started);
+}
+
+bool errand_start(struct errand *errand, void *(*work)(void *context), void *context)
+{
+    errand->running = pthread_create(&errand->thread, NULL, work, context) == 0;
+    return errand->running;
+}
+
+void errand_wait(struct errand *errand)
+{
+    if (errand->running)
+        pthread_join(errand->thread, NULL);
+    errand->running = false;
 }

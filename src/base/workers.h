@@ -2,6 +2,8 @@
 #ifndef STATEFIX_BASE_WORKERS_H
 #define STATEFIX_BASE_WORKERS_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -11,5 +13,16 @@
  */
 void workers_run(size_t count, size_t threads, void (*work)(void *context, size_t index),
                  void *context);
+
+/* Work done beside the caller's own. */
+struct errand {
+    pthread_t thread;
+    bool running;
+};
+
+/* Returns false, with nothing done, if no thread can be started. */
+bool errand_start(struct errand *errand, void *(*work)(void *context), void *context);
+/* Harmless if it never began or has been waited for. */
+void errand_wait(struct errand *errand);
 
 #endif

@@ -131,6 +131,8 @@ static int prune(struct pruning *pruning, struct error *err)
             return -1;
         subject_notice(subject, "%s", err->text);
     }
+    if (!options->dry_run)
+        write_expect(subject);
     if ((pruning->saved_plan && saved_plan_check_state(pruning->saved_plan, subject, err) < 0) ||
         examine_loaded(subject, &pruning->examination, err) < 0)
         return -1;

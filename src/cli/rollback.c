@@ -44,7 +44,7 @@ static int check_unchanged(const struct subject *subject, struct restoration *re
                            struct error *err)
 {
     const struct snapshot *target = restoration->snapshot, *last = subject->snapshots.items;
-    const char *digest = subject_digest(subject);
+    const char *digest = subject_digest(subject->arena, subject);
 
     /* A backend may store other bytes than it was given, so a rollback's own record counts too. */
     restoration->needed = !text_is(digest, target->before) &&

@@ -141,12 +141,12 @@ const char *subject_command(const struct subject *subject, const char *command)
                         directory ? quote_shell(subject->arena, directory) : "");
 }
 
-const char *subject_digest(const struct subject *subject)
+const char *subject_digest(struct arena *arena, const struct subject *subject)
 {
     const struct graph *graph = subject->graph;
 
-    return graph ? format_digest(subject->arena, graph->text, graph->serial)
-                 : format_digest(subject->arena, subject->stored, (struct span){0});
+    return graph ? format_digest(arena, graph->text, graph->serial)
+                 : format_digest(arena, subject->stored, (struct span){0});
 }
 
 /*
@@ -160,7 +160,8 @@ static void look_for_tear(struct subject *subject)
     if (!last || last->written || !text_is(last->format, "terraform") || !subject->store->path)
         return;
     if (subject->graph) {
-        const char *digest = subject->stored.size == last->size ? subject_digest(subject) : NULL;
+        const char *digest =
+            subject->stored.size == last->size ? subject_digest(subject->arena, subject) : NULL;
 
         if (!digest || text_is(digest, last->before) || text_is(digest, last->planned))
             return;

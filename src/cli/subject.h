@@ -21,6 +21,7 @@ struct subject {
     struct archive *archive;        /* opened for reading when first needed */
     snapshot_list snapshots;        /* this state's, newest first */
     const struct snapshot *torn_by; /* the write that was killed half way, or NULL */
+    struct groundwork *groundwork;  /* write.c's own */
 
     struct catalog *catalog;
     struct linkage *linkage;
@@ -49,7 +50,7 @@ int subject_open_with_snapshots(struct arena *arena, const struct options *optio
                                 struct subject **subject, struct error *err);
 int subject_find_snapshot(const struct subject *subject, const char *id,
                           const struct snapshot **snapshot, struct error *err);
-const char *subject_digest(const struct subject *subject);
+const char *subject_digest(struct arena *arena, const struct subject *subject);
 const char *subject_command(const struct subject *subject, const char *command);
 void subject_notice(struct subject *subject, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *snapshot_short_id(struct arena *arena, const struct snapshot *snapshot);
@@ -116,6 +117,9 @@ struct change {
 /* The refusals that need no lock, so that nobody is asked a question in vain. */
 int write_check(struct subject *subject, size_t pending_operations, struct error *err);
 int write_check_idle(struct subject *subject, struct error *err);
+
+/* Says that a write may follow, so that a large state can be packed for its snapshot meanwhile. */
+void write_expect(struct subject *subject);
 
 /* Locks, snapshots, compares, writes and reads back. Fills in subject->report. */
 int write_state(struct subject *subject, struct change *change, struct error *err);

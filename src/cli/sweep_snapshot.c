@@ -47,13 +47,15 @@ int sweep_take_snapshot(struct sweeping *sweeping, struct error *err)
     const char *directory = sweeping->snapshot_directory;
     struct arena scratch = {0};
     struct archive *archive;
+    struct packed_content content;
     string_list names = {0};
     struct bytes text;
     int result = -1;
 
     if (describe_all(sweeping, &text, &names, err) == 0 &&
         archive_open(&scratch, directory, ARCHIVE_WRITE, snapshot_key(), &archive, err) == 0 &&
-        archive_put(archive, text, err) == 0 &&
+        archive_pack(&scratch, text, &content, err) == 0 &&
+        archive_put(archive, &content, err) == 0 &&
         (result = archive_commit(archive, &snapshot, &names, err)) == 0) {
         sweeping->report.snapshot = snapshot_short_id(sweeping->arena, &snapshot);
         sweeping->report.show_command =

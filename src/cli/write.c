@@ -11,9 +11,23 @@
 
 #include <stdlib.h>
 
+/* Below this, a second thread saves nothing. */
+#define LARGE_STATE ((size_t)1 << 20)
+
+/* The part of a snapshot that needs only the old state, and leaves no trace. */
+struct groundwork {
+    struct arena arena;
+    struct errand errand;
+    struct packed_content content;
+    const char *digest;
+    int result;
+    struct error error;
+};
+
 struct transaction {
     struct subject *subject;
     struct change *change;
+    struct arena while_locked;
     struct archive *archive;
     struct snapshot snapshot;
     int results[2];
@@ -62,21 +76,61 @@ static int store_holds(struct store *store, struct bytes expected, bool *same, s
     return 0;
 }
 
-/* The snapshot and the new state take about as long as each other, and need nothing from each
- * other. */
+static void *lay_groundwork(void *context)
+{
+    const struct subject *subject = context;
+    struct groundwork *work = subject->groundwork;
+
+    work->result = archive_pack(&work->arena, subject->stored, &work->content, &work->error);
+    work->digest = subject_digest(&work->arena, subject);
+    return NULL;
+}
+
+static void release_groundwork(void *object)
+{
+    struct groundwork *work = object;
+
+    errand_wait(&work->errand);
+    arena_release(&work->arena);
+}
+
+void write_expect(struct subject *subject)
+{
+    if (subject->groundwork)
+        return;
+    subject->groundwork = ARENA_NEW(subject->arena, struct groundwork);
+    arena_defer(subject->arena, release_groundwork, subject->groundwork);
+    if (subject->stored.size >= LARGE_STATE)
+        errand_start(&subject->groundwork->errand, lay_groundwork, subject);
+}
+
+static int store_old_state(struct transaction *transaction, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+    struct groundwork *work = subject->groundwork;
+    int opened = archive_open(&transaction->while_locked, subject->snapshot_directory,
+                              ARCHIVE_WRITE, snapshot_key(), &transaction->archive, err);
+
+    errand_wait(&work->errand);
+    if (opened < 0)
+        return -1;
+    if (!work->digest)
+        lay_groundwork(subject);
+    if (work->result < 0)
+        return error_set(err, "%s", work->error.text);
+    transaction->snapshot.before = work->digest;
+    return archive_put(transaction->archive, &work->content, err);
+}
+
+/* The old state's copy and the new state need nothing from each other. */
 static void prepare_half(void *context, size_t half)
 {
     struct transaction *transaction = context;
-    struct subject *subject = transaction->subject;
+    struct change *change = transaction->change;
     struct error *err = &transaction->errors[half];
 
-    if (half == 0) {
-        transaction->results[half] = archive_put(transaction->archive, subject->stored, err);
-    } else {
-        transaction->snapshot.before = subject_digest(subject);
-        transaction->results[half] =
-            transaction->change->prepare(subject, transaction->change, err);
-    }
+    transaction->results[half] = half == 0 ? store_old_state(transaction, err)
+                                           : change->prepare(transaction->subject, change, err);
 }
 
 static int take_snapshot(struct transaction *transaction, struct error *err)
@@ -85,7 +139,8 @@ static int take_snapshot(struct transaction *transaction, struct error *err)
     const struct change *change = transaction->change;
     struct snapshot *snapshot = &transaction->snapshot;
 
-    workers_run(2, 2, prepare_half, transaction);
+    write_expect(subject);
+    workers_run(2, subject->stored.size >= LARGE_STATE ? 2 : 1, prepare_half, transaction);
     for (size_t half = 0; half < 2; half++)
         if (transaction->results[half] < 0)
             return error_set(err, "%s", transaction->errors[half].text);
@@ -218,17 +273,13 @@ static void describe(struct subject *subject)
 
 int write_state(struct subject *subject, struct change *change, struct error *err)
 {
-    struct arena while_locked = {0};
     struct transaction transaction = {.subject = subject, .change = change};
     struct store *store = subject->store;
 
     if (store->ops->lock && store->ops->lock(store, err) < 0)
         return -1;
 
-    int result = archive_open(&while_locked, subject->snapshot_directory, ARCHIVE_WRITE,
-                              snapshot_key(), &transaction.archive, err);
-    if (result == 0)
-        result = take_snapshot(&transaction, err);
+    int result = take_snapshot(&transaction, err);
     if (result == 0) {
         cleanup_hold_signals();
         result = compare_and_write(&transaction, err);
@@ -236,7 +287,7 @@ int write_state(struct subject *subject, struct change *change, struct error *er
     }
     if (store->ops->unlock)
         store->ops->unlock(store);
-    arena_release(&while_locked);
+    arena_release(&transaction.while_locked);
     if (subject->report.written)
         describe(subject);
     return result;

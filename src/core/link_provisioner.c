@@ -38,7 +38,7 @@ static void look_up(struct copy_search *search, const char *token, size_t size)
 
 static inline bool in_token(char byte, bool ipv6)
 {
-    return ((byte | ' ') >= 'a' && (byte | ' ') <= 'z') || (byte >= '0' && byte <= '9') ||
+    return isalnum((unsigned char)byte) ||
            (ipv6 ? byte == ':' : byte == '.' || byte == '_' || byte == '-');
 }
 

@@ -147,20 +147,26 @@ int archive_read_removed(struct archive *archive, struct arena *arena,
     return 0;
 }
 
-int archive_put(struct archive *archive, struct bytes stored, struct error *err)
+int archive_pack(struct arena *arena, struct bytes stored, struct packed_content *content,
+                 struct error *err)
+{
+    *content = (struct packed_content){stored, stored.size};
+    if (stored.size < PACK_FROM)
+        return 0;
+    return encoding_encode(arena, stored, (struct encoding){.compression = COMPRESSION_ZSTD},
+                           &content->bytes, err);
+}
+
+int archive_put(struct archive *archive, const struct packed_content *content, struct error *err)
 {
     struct arena scratch = {0};
-    int result = 0;
+    struct bytes bytes = content->bytes;
+    int result = archive->key ? seal_content(&scratch, archive->key, bytes, &bytes, err) : 0;
 
-    archive->content_size = stored.size;
-    if (stored.size >= PACK_FROM)
-        result = encoding_encode(&scratch, stored,
-                                 (struct encoding){.compression = COMPRESSION_ZSTD}, &stored, err);
-    if (result == 0 && archive->key)
-        result = seal_content(&scratch, archive->key, stored, &stored, err);
+    archive->content_size = content->size;
     if (result == 0)
-        result = repository_put_blob(archive, stored, archive->content_size < PACK_FROM,
-                                     &archive->content, err);
+        result =
+            repository_put_blob(archive, bytes, content->size < PACK_FROM, &archive->content, err);
     arena_release(&scratch);
     return result;
 }

@@ -31,6 +31,11 @@ struct snapshot {
 
 typedef LIST(struct snapshot) snapshot_list;
 
+struct packed_content {
+    struct bytes bytes;
+    size_t size; /* before packing */
+};
+
 struct archive;
 
 enum archive_access {
@@ -52,10 +57,13 @@ int archive_read_removed(struct archive *archive, struct arena *arena,
                          const struct snapshot *snapshot, string_list *removed, struct error *err);
 
 /*
- * Saving takes two steps, so that the slow one can run beside other work: archive_put() stores the
- * bytes, and archive_commit() makes the snapshot, durably, and fills in its id.
+ * Saving takes three steps, so that the slow ones can run beside other work: archive_pack() only
+ * compresses, archive_put() stores the bytes, and archive_commit() makes the snapshot, durably, and
+ * fills in its id.
  */
-int archive_put(struct archive *archive, struct bytes stored, struct error *err);
+int archive_pack(struct arena *arena, struct bytes stored, struct packed_content *content,
+                 struct error *err);
+int archive_put(struct archive *archive, const struct packed_content *content, struct error *err);
 int archive_commit(struct archive *archive, struct snapshot *snapshot, const string_list *removed,
                    struct error *err);
 

@@ -156,7 +156,7 @@ class Bench:
                 peers = {}
                 for command in commands:
                     peers[command[0]] = self.measure(
-                        lambda: self.lay_out(format, state), command, 1 if size > 1000 else 3
+                        lambda: self.lay_out(format, state), command, 1 if size > 10000 else 5
                     )
                     if peers[command[0]].finished:
                         self.check_removed(

@@ -325,6 +325,8 @@ static enum openness unwrap(struct graph *graph, struct span *value)
             inner = member.value;
         else if (span_equals(member.key, "type"))
             type = member.value;
+        else
+            return VALUE_PLAIN;
     }
     if (inner.start && !span_next(&member) &&
         (span_is_array(type) || span_equals(type, "string") || span_equals(type, "number") ||

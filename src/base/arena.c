@@ -163,10 +163,16 @@ void arena_give_back(struct arena *arena, void *memory, size_t size)
     }
 }
 
-void arena_release(struct arena *arena)
+void arena_run_deferred(struct arena *arena)
 {
     for (struct arena_chore *chore = arena->chores; chore; chore = chore->next)
         chore->release(chore->object);
+    arena->chores = NULL;
+}
+
+void arena_release(struct arena *arena)
+{
+    arena_run_deferred(arena);
     while (arena->blocks) {
         struct arena_block *block = arena->blocks;
 

@@ -39,6 +39,9 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list values) PRI
 /* Calls release(object) when the arena is released, the latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);
 
+/* All of a release that matters to a process which is about to exit. */
+void arena_run_deferred(struct arena *arena);
+
 /* Frees an array early if it has a block to itself, as large ones do. It is not wiped. */
 void arena_give_back(struct arena *arena, void *memory, size_t size);
 

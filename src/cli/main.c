@@ -61,7 +61,7 @@ static int dispatch(struct arena *arena, char **words, struct error *err)
 
 int main(int argc, char **argv)
 {
-    struct arena arena = {0};
+    static struct arena arena; /* its memory goes with the process */
     struct error err;
 
     prepare_process();
@@ -72,6 +72,6 @@ int main(int argc, char **argv)
         code = EXIT_ERROR;
     }
     say_progress(NULL);
-    arena_release(&arena);
+    arena_run_deferred(&arena);
     return code;
 }

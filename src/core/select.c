@@ -17,11 +17,13 @@ static bool node_matches(const struct graph *graph, const struct node *node, con
 {
     switch (pass) {
     case BY_LABEL:
-        return text_is(node->label, text) || text_is(node->brief, text);
+        return text_is(node->label, text) ||
+               (node->brief != node->label && text_is(node->brief, text));
     case BY_NAME:
         return text_is(node->address, text) || graph->format->names(node, text);
     default:
-        return text_glob(text, node->address) || text_glob(text, node->brief);
+        return text_glob(text, node->address) ||
+               (node->brief != node->address && text_glob(text, node->brief));
     }
 }
 

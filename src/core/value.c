@@ -98,11 +98,12 @@ static void collect_path(const struct search *search, const struct node *node, c
     }
 
     struct span value = step_into(node->values, &rest);
-    if (span_is_nothing(value)) {
+    if (span_is_nothing(value) && node->inputs.start) {
         rest = path;
         value = step_into(node->inputs, &rest);
     }
-    follow(search, value, rest);
+    if (value.start)
+        follow(search, value, rest);
     if (search->found->count == before && node->id && *path == 'i' && strcmp(path, "id") == 0)
         LIST_PUSH(search->graph->arena, *search->found, node->id);
 }
@@ -151,6 +152,8 @@ struct walk {
 
 static bool visit_text(struct walk *walk, struct span value)
 {
+    if (!value.start)
+        return false;
     buf_clear(&walk->text);
     span_decode(value, &walk->text);
     return walk->text.size && walk->visit(walk->text.data, walk->context);
@@ -158,11 +161,14 @@ static bool visit_text(struct walk *walk, struct span value)
 
 static bool walk_value(struct walk *walk, struct span value)
 {
-    walk->graph->format->unwrap(walk->graph, &value);
+    if (span_is_object(value))
+        walk->graph->format->unwrap(walk->graph, &value);
+    if (!value.extent)
+        return visit_text(walk, value);
     SPAN_EACH (item, value)
         if (visit_text(walk, item.key) || walk_value(walk, item.value))
             return true;
-    return visit_text(walk, value);
+    return false;
 }
 
 bool value_any_text(struct graph *graph, const struct node *node,

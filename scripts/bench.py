@@ -248,7 +248,7 @@ def main() -> None:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), Path(directory))
-        parts = {
+        parts: dict[str, Callable[[], None]] = {
             "peers": bench.peers,
             "rules": bench.rules,
             "stacks": bench.stacks,

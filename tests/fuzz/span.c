@@ -26,6 +26,9 @@ static json_t *rebuild(struct arena *arena, struct span value)
 
     json_t *container = span_is_object(value) ? json_object() : json_array();
     SPAN_EACH (item, value) {
+        /* A lookup must find this member, or a later one of the same name. */
+        REQUIRE(!item.in_object || (uintptr_t)span_get(value, span_text(arena, item.key)).start >=
+                                       (uintptr_t)item.value.start);
         if (item.in_object)
             json_object_set_new(container, decoded(arena, item.key).data,
                                 rebuild(arena, item.value));

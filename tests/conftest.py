@@ -1,5 +1,7 @@
 import pytest
 from aws_standin import Aws
+from support.clouds import World
+from support.parents import FORMATS
 from support.run import Statefix
 
 
@@ -15,3 +17,15 @@ def aws(sf):
     sf.env.update(server.environment())
     yield server
     server.close()
+
+
+@pytest.fixture
+def world(sf):
+    """Stand-ins for every cloud."""
+    with World(sf) as world:
+        yield world
+
+
+@pytest.fixture(params=FORMATS)
+def builder(request):
+    return FORMATS[request.param]()

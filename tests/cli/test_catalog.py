@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from support.clouds import World
 from support.parents import FORMATS, Sample, Terraform, add_parent, sample, uuid
 from support.run import ROOT, validate
 from support.states import kubeconfig
@@ -66,17 +65,6 @@ ANY_HOSTED = {
     "postgresql": ["postgresql_role", "postgresql:index/role:Role"],
     "mysql": ["mysql_user", "mysql:index/user:User"],
 }
-
-
-@pytest.fixture
-def world(sf):
-    with World(sf) as world:
-        yield world
-
-
-@pytest.fixture(params=FORMATS)
-def builder(request):
-    return FORMATS[request.param]()
 
 
 def types_for(builder, patterns):

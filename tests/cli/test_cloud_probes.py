@@ -5,30 +5,10 @@ from types import SimpleNamespace
 import pytest
 from aws_standin import Reply
 from support.clouds import TOKEN, World, coded_error, google_error, parts, reply
-from support.parents import (
-    FORMATS,
-    SUBSCRIPTION,
-    Pulumi,
-    Sample,
-    Terraform,
-    add_parent,
-    group_id,
-    sample,
-)
+from support.parents import SUBSCRIPTION, Pulumi, Sample, Terraform, add_parent, group_id, sample
 from support.states import LATER, SIGNATURE, State, arn
 
 ROLE = ("postgresql_role", "postgresql:index/role:Role")
-
-
-@pytest.fixture
-def world(sf):
-    with World(sf) as world:
-        yield world
-
-
-@pytest.fixture(params=FORMATS)
-def builder(request):
-    return FORMATS[request.param]()
 
 
 def with_role(builder, parent):

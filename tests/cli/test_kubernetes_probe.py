@@ -1,22 +1,10 @@
 """Namespaces and CRDs as parents, and the direct check of an object, against a stand-in."""
 
 import pytest
-from support.clouds import World
-from support.parents import FORMATS, Pulumi, Terraform, add_object, add_parent, sample
+from support.parents import Pulumi, Terraform, add_object, add_parent, sample
 from support.states import LATER, kubeconfig
 
 CRDS = "/apis/apiextensions.k8s.io/v1"
-
-
-@pytest.fixture
-def world(sf):
-    with World(sf) as world:
-        yield world
-
-
-@pytest.fixture(params=FORMATS)
-def builder(request):
-    return FORMATS[request.param]()
 
 
 def add_witness(world, builder):

@@ -8,6 +8,8 @@
 /* file.c */
 extern const struct store_ops file_store, stdin_store;
 int file_store_read(struct store *store, struct bytes *stored, struct error *err);
+int file_store_stage(struct store *store, const struct rope *new, struct error *err);
+void file_store_unstage(struct store *store);
 int file_store_holds(struct store *store, struct bytes expected, bool *same, struct error *err);
 void file_store_open(struct store *store, const char *path);
 void older_add_file(struct arena *arena, older_list *older, const char *path);

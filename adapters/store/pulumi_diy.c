@@ -251,6 +251,8 @@ static const struct store_ops pulumi_diy_store = {
     .lock = lock,
     .unlock = unlock,
     .holds = holds,
+    .stage = file_store_stage,
+    .unstage = file_store_unstage,
     .write = write_checkpoint,
     .list_older = list_older,
 };

@@ -3,21 +3,23 @@
 #include "base/arena.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 
-/* One lock and one temporary file exist at a time; the rest is margin. */
-static const char *volatile paths[8];
+/* A lock and two temporary files can exist at a time; the rest is margin. */
+static _Atomic(const char *) paths[8];
 
 static void swap(const char *old, const char *new)
 {
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (paths[i] == old) {
-            paths[i] = new;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const char *expected = old;
+
+        if (atomic_compare_exchange_strong(&paths[i], &expected, new))
             return;
-        }
+    }
     abort();
 }
 

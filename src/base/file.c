@@ -186,35 +186,56 @@ static int inherit_access(int fd, const char *path, mode_t mode, struct error *e
     return fchmod(fd, mode) < 0 ? error_errno(err, "cannot set the mode of %s", path) : 0;
 }
 
-int file_replace_with(const char *path, const struct rope *content, mode_t mode, struct error *err)
+int file_draft_write(struct file_draft *draft, const char *path, const struct rope *content,
+                     mode_t mode, struct error *err)
 {
-    struct arena scratch = {0};
-    const char *target = path_resolve(&scratch, path);
-    const char *directory = path_directory(&scratch, target);
-    char *temporary = arena_printf(&scratch, "%s/.statefix-tmp-XXXXXX", directory);
-    int fd = mkostemp(temporary, O_CLOEXEC), result = -1;
+    *draft = (struct file_draft){.name = path};
+    draft->target = path_resolve(&draft->arena, path);
+    draft->directory = path_directory(&draft->arena, draft->target);
 
-    if (fd < 0) {
-        error_write_errno(err, "cannot create a file in %s", directory);
-        goto done;
-    }
+    char *temporary = arena_printf(&draft->arena, "%s/.statefix-tmp-XXXXXX", draft->directory);
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot create a file in %s", draft->directory);
+    draft->temporary = temporary;
     cleanup_add(temporary);
-    if (inherit_access(fd, target, mode, err) == 0 && file_overwrite(fd, path, content, err) == 0)
-        result = rename(temporary, target) < 0 ? error_errno(err, "cannot replace %s", path) : 0;
-    close(fd);
-    if (result < 0)
-        unlink(temporary);
-    cleanup_forget(temporary);
+
+    int result = inherit_access(fd, draft->target, mode, err);
     if (result == 0)
-        result = file_sync_directory(directory, err);
-done:
-    arena_release(&scratch);
+        result = file_overwrite(fd, path, content, err);
+    close(fd);
     return result;
+}
+
+int file_draft_commit(struct file_draft *draft, struct error *err)
+{
+    if (rename(draft->temporary, draft->target) < 0)
+        return error_errno(err, "cannot replace %s", draft->name);
+    cleanup_forget(draft->temporary);
+    draft->temporary = NULL;
+    return file_sync_directory(draft->directory, err);
+}
+
+void file_draft_discard(struct file_draft *draft)
+{
+    if (draft->temporary) {
+        unlink(draft->temporary);
+        cleanup_forget(draft->temporary);
+    }
+    draft->temporary = NULL;
+    arena_release(&draft->arena);
 }
 
 int file_replace(const char *path, struct bytes content, mode_t mode, struct error *err)
 {
-    return file_replace_with(path, &(struct rope){{&content, 1, 1}, content.size}, mode, err);
+    struct file_draft draft;
+    int result =
+        file_draft_write(&draft, path, &(struct rope){{&content, 1, 1}, content.size}, mode, err);
+
+    if (result == 0)
+        result = file_draft_commit(&draft, err);
+    file_draft_discard(&draft);
+    return result;
 }
 
 int file_make_directories(const char *path, mode_t mode, struct error *err)

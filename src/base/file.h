@@ -27,7 +27,18 @@ int file_overwrite(int fd, const char *name, const struct rope *content, struct 
  * other tool takes for a state.
  */
 int file_replace(const char *path, struct bytes content, mode_t mode, struct error *err);
-int file_replace_with(const char *path, const struct rope *content, mode_t mode, struct error *err);
+
+/* The same in two steps. A draft must be discarded in the end, whatever became of it. */
+struct file_draft {
+    struct arena arena;
+    const char *name, *target, *directory;
+    const char *temporary; /* NULL unless it awaits a commit */
+};
+
+int file_draft_write(struct file_draft *draft, const char *path, const struct rope *content,
+                     mode_t mode, struct error *err);
+int file_draft_commit(struct file_draft *draft, struct error *err);
+void file_draft_discard(struct file_draft *draft);
 
 int file_sync_directory(const char *path, struct error *err);
 int file_make_directories(const char *path, mode_t mode, struct error *err);

@@ -20,9 +20,8 @@ static int prepare(struct subject *subject, struct change *change, struct error 
     struct arena *arena = subject->arena;
     struct bytes packed;
 
-    if (format_remove(subject->graph, subject->plan->removed, &change->stored, &change->digest,
-                      err) < 0)
-        return -1;
+    change->cut = format_cut(subject->graph, subject->plan->removed);
+    change->stored = change->cut.text;
     if (!subject->encoding.compression)
         return 0;
     if (encoding_encode(arena, rope_join(arena, &change->stored), subject->encoding, &packed, err) <
@@ -38,6 +37,7 @@ static int add_diff(struct subject *subject, struct outline *outline, struct err
     struct change change;
 
     if (prepare(subject, &change, err) < 0 ||
+        format_check_cut(subject->graph, subject->plan->removed, &change.cut.text, err) < 0 ||
         formats_load(subject->arena, rope_join(subject->arena, &change.stored), &after, NULL, err) <
             0)
         return -1;

@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "cli/cli.h"
+#include "core/format.h"
 #include "core/probe.h"
 #include "report/report.h"
 #include "snapshot/archive.h"
@@ -107,11 +108,12 @@ struct change {
     const char *undoes;
     const char *format, *identity;
 
-    /* Makes the new state. It runs while the snapshot is being written, and may use the arena. */
+    /* Fills in `stored`, and either `digest` or `cut`. */
     int (*prepare)(struct subject *subject, struct change *change, struct error *err);
     void *context;
-    struct rope stored; /* these two come from prepare() */
+    struct rope stored;
     const char *digest;
+    struct cut cut; /* of the subject's plan; it is checked before it is stored */
 };
 
 /* The refusals that need no lock, so that nobody is asked a question in vain. */

@@ -24,14 +24,23 @@ struct groundwork {
     struct error error;
 };
 
+/* What precedes a write, and can be done side by side. */
+enum chore {
+    KEEP_OLD,
+    CHECK_NEW,
+    DIGEST_NEW,
+    STAGE_NEW,
+    CHORE_COUNT
+};
+
 struct transaction {
     struct subject *subject;
     struct change *change;
     struct arena while_locked;
     struct archive *archive;
     struct snapshot snapshot;
-    int results[2];
-    struct error errors[2];
+    int results[CHORE_COUNT];
+    struct error errors[CHORE_COUNT];
 };
 
 int write_check(struct subject *subject, size_t pending_operations, struct error *err)
@@ -122,28 +131,60 @@ static int store_old_state(struct transaction *transaction, struct error *err)
     return archive_put(transaction->archive, &work->content, err);
 }
 
-/* The old state's copy and the new state need nothing from each other. */
-static void prepare_half(void *context, size_t half)
+/* Only the digest may use the subject's arena. */
+static int do_chore(struct transaction *transaction, enum chore chore, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+    struct change *change = transaction->change;
+    struct store *store = subject->store;
+    const struct cut *cut = &change->cut;
+
+    switch (chore) {
+    case KEEP_OLD:
+        return store_old_state(transaction, err);
+    case CHECK_NEW:
+        return cut->text.size
+                   ? format_check_cut(subject->graph, subject->plan->removed, &cut->text, err)
+                   : 0;
+    case DIGEST_NEW:
+        if (cut->text.size)
+            change->digest = crypto_sha256(subject->arena, cut->digested.pieces.items,
+                                           cut->digested.pieces.count);
+        return 0;
+    default:
+        return store->ops->stage ? store->ops->stage(store, &change->stored, err) : 0;
+    }
+}
+
+static void run_chore(void *context, size_t index)
 {
     struct transaction *transaction = context;
-    struct change *change = transaction->change;
-    struct error *err = &transaction->errors[half];
 
-    transaction->results[half] = half == 0 ? store_old_state(transaction, err)
-                                           : change->prepare(transaction->subject, change, err);
+    transaction->results[index] =
+        do_chore(transaction, (enum chore)index, &transaction->errors[index]);
+}
+
+static int get_ready(struct transaction *transaction, struct error *err)
+{
+    struct subject *subject = transaction->subject;
+
+    write_expect(subject);
+    if (transaction->change->prepare(subject, transaction->change, err) < 0)
+        return -1;
+    workers_run(CHORE_COUNT, subject->stored.size >= LARGE_STATE ? CHORE_COUNT : 1, run_chore,
+                transaction);
+    for (size_t i = 0; i < CHORE_COUNT; i++)
+        if (transaction->results[i] < 0)
+            return error_set(err, "%s", transaction->errors[i].text);
+    return 0;
 }
 
 static int take_snapshot(struct transaction *transaction, struct error *err)
 {
-    struct subject *subject = transaction->subject;
+    const struct subject *subject = transaction->subject;
     const struct change *change = transaction->change;
     struct snapshot *snapshot = &transaction->snapshot;
 
-    write_expect(subject);
-    workers_run(2, subject->stored.size >= LARGE_STATE ? 2 : 1, prepare_half, transaction);
-    for (size_t half = 0; half < 2; half++)
-        if (transaction->results[half] < 0)
-            return error_set(err, "%s", transaction->errors[half].text);
     snapshot->action = change->action;
     snapshot->state = subject->snapshot_name;
     snapshot->format = change->format;
@@ -279,12 +320,16 @@ int write_state(struct subject *subject, struct change *change, struct error *er
     if (store->ops->lock && store->ops->lock(store, err) < 0)
         return -1;
 
-    int result = take_snapshot(&transaction, err);
+    int result = get_ready(&transaction, err);
+    if (result == 0)
+        result = take_snapshot(&transaction, err);
     if (result == 0) {
         cleanup_hold_signals();
         result = compare_and_write(&transaction, err);
         cleanup_release_signals();
     }
+    if (store->ops->unstage)
+        store->ops->unstage(store);
     if (store->ops->unlock)
         store->ops->unlock(store);
     arena_release(&transaction.while_locked);

@@ -88,8 +88,8 @@ static int make_skeleton(struct arena *arena, const struct graph *graph, const b
     return 0;
 }
 
-static int validate(const struct graph *graph, const bool *removed, const struct rope *text,
-                    struct error *err)
+int format_check_cut(const struct graph *graph, const bool *removed, const struct rope *text,
+                     struct error *err)
 {
     struct arena scratch = {0};
     struct bytes skeleton;
@@ -107,8 +107,7 @@ static int validate(const struct graph *graph, const bool *removed, const struct
     return result;
 }
 
-int format_remove(const struct graph *graph, const bool *removed, struct rope *text,
-                  const char **digest, struct error *err)
+struct cut format_cut(const struct graph *graph, const bool *removed)
 {
     struct arena *arena = graph->arena;
     struct splice splice = {0};
@@ -116,13 +115,11 @@ int format_remove(const struct graph *graph, const bool *removed, struct rope *t
     graph->format->cut(graph, removed, &splice);
 
     const char *serial = set_serial(graph, serial_of(graph) + 1, &splice);
-    struct rope digested = {0};
-    *text = splice_pieces(arena, &splice, graph->text);
-    EACH (piece, text->pieces)
+    struct cut cut = {.text = splice_pieces(arena, &splice, graph->text)};
+    EACH (piece, cut.text.pieces)
         if (piece->data != serial)
-            rope_add(arena, &digested, *piece);
-    *digest = crypto_sha256(arena, digested.pieces.items, digested.pieces.count);
-    return validate(graph, removed, text, err);
+            rope_add(arena, &cut.digested, *piece);
+    return cut;
 }
 
 struct bytes format_restore(const struct graph *old, const struct graph *current)

@@ -36,13 +36,20 @@ struct format {
 int format_load(struct arena *arena, const struct format *format, struct bytes text,
                 struct span root, struct graph **graph, struct error *err);
 
+/* A state's text without some of its nodes. */
+struct cut {
+    struct rope text;
+    struct rope digested; /* the part of it that format_digest() covers */
+};
+
+struct cut format_cut(const struct graph *graph, const bool *removed);
+
 /*
- * The state's text without the marked nodes. The result is loaded again, and refused unless it
- * holds exactly the other nodes and no integrity fault that the input lacked. *digest is its
- * format_digest().
+ * Loads a cut again, and refuses it unless it holds exactly the other nodes and no integrity fault
+ * that the input lacked. None may be stored without this. It only reads the graph and its arena.
  */
-int format_remove(const struct graph *graph, const bool *removed, struct rope *text,
-                  const char **digest, struct error *err);
+int format_check_cut(const struct graph *graph, const bool *removed, const struct rope *text,
+                     struct error *err);
 
 /* The text of `old`, numbered to follow `current` (which may be NULL) if it has a serial. */
 struct bytes format_restore(const struct graph *old, const struct graph *current);

@@ -2,7 +2,7 @@
 #ifndef STATEFIX_CORE_STORE_H
 #define STATEFIX_CORE_STORE_H
 
-#include "base/buf.h"
+#include "base/file.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -33,6 +33,13 @@ struct store_ops {
 
     /* Whether it holds these bytes now. Called with the lock held; read() is used if it is NULL. */
     int (*holds)(struct store *store, struct bytes expected, bool *same, struct error *err);
+
+    /*
+     * Does what it can of a write without changing the state. If a store has it, it always comes
+     * before write(), and unstage() always follows. It may run on another thread: no shared arena.
+     */
+    int (*stage)(struct store *store, const struct rope *new, struct error *err);
+    void (*unstage)(struct store *store);
     int (*write)(struct store *store, struct bytes old, const struct rope *new, struct error *err);
 
     /* Earlier versions, in any order. One with no path is read with read_older(). */
@@ -59,6 +66,7 @@ struct store {
     int (*reveal)(struct store *store, struct bytes *text, struct error *err);
 
     const struct native_tool *tool; /* the store's own */
+    struct file_draft draft;
     int lock_fd;
     const char *lock_path;
 };

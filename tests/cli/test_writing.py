@@ -197,13 +197,33 @@ def test_mode_owner_and_symbolic_links_are_kept(sf, state, flags):
     assert len(history(sf, real)) == 2
 
 
-@pytest.mark.parametrize("state", [one_cluster(), one_host()])
-def test_a_change_between_reading_and_writing_is_not_overwritten(sf, aws, state):
+def large_host():
+    """Large enough to be read, packed and written on several threads."""
+    stack = one_host()
+    stack.add("x:index:Thing", "large", {"data": "".join(map(str, range(1_500_000)))})
+    return stack
+
+
+def test_a_large_export_is_pruned_and_restored(sf):
+    original = large_host().dump()
+    path = sf.write("stack.json", original)
+    sf.prune(*SERVER, code=0)
+    resources = json.loads(original)["deployment"]["resources"]
+    kept = [entry for entry in resources if not entry["urn"].endswith(("::server", "::setup"))]
+    assert json.loads(path.read_text())["deployment"]["resources"] == kept
+    sf("rollback", "--yes", code=0)
+    assert path.read_text() == original and not list(sf.directory.glob(".statefix-tmp-*"))
+
+
+@pytest.mark.parametrize("make", [one_cluster, one_host, large_host])
+def test_a_change_between_reading_and_writing_is_not_overwritten(sf, aws, make):
+    state = make()
     path = sf.write("state.json", state)
     theirs = state.dump() + "\n"
     aws.intercept = lambda request: path.write_text(theirs) and None
     assert "changed after statefix read it" in sf.error(*PRUNE, path)
     assert path.read_text() == theirs and not history(sf, path)
+    assert not list(sf.directory.glob(".statefix-tmp-*"))
 
 
 @pytest.mark.parametrize("late", [False, True])

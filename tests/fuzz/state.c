@@ -55,7 +55,6 @@ static void fuzz(struct arena *arena, struct bytes input)
 {
     struct keyring keyring = {.arena = arena};
     struct graph *graph, *older;
-    const char *digest;
     struct error err;
     struct rope text;
 
@@ -70,7 +69,8 @@ static void fuzz(struct arena *arena, struct bytes input)
     const struct plan *plan = plan_with_all_gone(arena, linkage);
     render(arena, plan);
     /* A sound state must never be refused, and what is written must load as a whole. */
-    if (format_remove(graph, plan->removed, &text, &digest, &err) < 0) {
+    text = format_cut(graph, plan->removed).text;
+    if (format_check_cut(graph, plan->removed, &text, &err) < 0) {
         REQUIRE(graph->faults.count > 0);
         return;
     }

@@ -46,14 +46,15 @@ static const char *outcome_of(void (*cut)(const struct graph *, const bool *, st
 {
     struct format *format = ARENA_NEW(&arena, struct format);
     struct graph *graph = NULL;
-    const char *digest;
-    struct rope text;
+    const bool removed[] = {true, false};
 
     assert_int_equal(formats_load(&arena, bytes_of(stack), &graph, NULL, &err), 0);
     *format = pulumi_format;
     format->cut = cut;
     graph->format = format;
-    if (format_remove(graph, (const bool[]){true, false}, &text, &digest, &err) < 0)
+
+    struct rope text = format_cut(graph, removed).text;
+    if (format_check_cut(graph, removed, &text, &err) < 0)
         return err.text;
     return rope_join(&arena, &text).data;
 }

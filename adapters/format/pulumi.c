@@ -293,10 +293,11 @@ static void shorten_names(struct graph *graph)
         if (*owner && *owner != (*node)->group)
             *map_place(&scratch, &shared, name) = *node;
         *owner = (*node)->group;
+        (*node)->brief = name;
     }
     EACH (node, graph->nodes) {
-        const char *name = urn_name((*node)->address);
-        bool serves = name && *name && *name != '-' && !text_starts(name, "ssh://") &&
+        const char *name = (*node)->brief;
+        bool serves = *name && *name != '-' && !text_starts(name, "ssh://") &&
                       !text_starts(name, "urn:") && !map_get(&shared, name);
 
         (*node)->brief = (*node)->label + (serves ? name - (*node)->address : 0);

@@ -79,6 +79,8 @@ static struct arena_block *add_block(struct arena *arena, size_t needed)
     if (size == needed && *place)
         place = &(*place)->next;
     platform_expect_to_fill(block, size);
+    if (size <= LARGEST_BLOCK)
+        platform_touch(block, size);
     arena->total += size;
     block->size = size;
     block->next = *place;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
+#define WORTH_A_CALL ((size_t)64 << 10)
 
 /* Faulting a state in 4 KiB at a time takes longer than parsing it. */
 void platform_expect_to_fill(void *memory, size_t size)
@@ -15,6 +16,19 @@ void platform_expect_to_fill(void *memory, size_t size)
 
     if (size >= HUGE_PAGE)
         madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
+}
+
+/* One call costs far less than a fault for each page, or two where it is read before written. */
+void platform_touch(void *memory, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+
+    if (size >= WORTH_A_CALL)
+        madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
+#else
+    (void)memory, (void)size;
+#endif
 }
 
 int platform_lock_file(int fd)

@@ -8,6 +8,8 @@
 
 /* Says that all of a large allocation is about to be filled. Only a hint. */
 void platform_expect_to_fill(void *memory, size_t size);
+/* Also only a hint: every page of it will be written soon. */
+void platform_touch(void *memory, size_t size);
 
 /*
  * A write lock on a whole file that excludes fcntl() locks, which Terraform takes. It belongs to

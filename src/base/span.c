@@ -123,9 +123,13 @@ struct span span_get_sized(struct span object, const char *key, size_t size)
 
     if (!span_is_object(object) || !(object.extent->keys & span_key_bit(key, size)))
         return found;
-    for (struct span_item member = span_items(object); advance(&member);)
-        if (key_is(object, member.key, key, size))
-            found = member.value;
+    for (struct span_item member = span_items(object); advance(&member);) {
+        if (!key_is(object, member.key, key, size))
+            continue;
+        found = member.value;
+        if (!(object.extent->keys & KEYS_MAY_REPEAT))
+            break;
+    }
     return found;
 }
 

@@ -13,7 +13,7 @@
 struct parser {
     const char *start, *root, *end;
     const char *fault_at, *fault;
-    struct span_extent *extents;
+    struct span_extent *extents, *many; /* `extents` is `few` until that is full */
     size_t count, capacity;
     size_t depth;
     const char *last_escape;
@@ -21,6 +21,7 @@ struct parser {
         const char *start;
         size_t extent;
     } open[SPAN_MAX_DEPTH];
+    struct span_extent few[16]; /* each opened secret is a small text of its own */
 };
 
 static const char *fail(struct parser *parser, const char *at, const char *fault)
@@ -150,20 +151,40 @@ static const char *skip_key(struct parser *parser, const char *at)
         return fail(parser, at, "expected a member name in double quotes");
     if (!(at = skip_string(parser, at)))
         return NULL;
-    parser->extents[parser->open[parser->depth - 1].extent].keys |=
+
+    uint64_t *keys = &parser->extents[parser->open[parser->depth - 1].extent].keys;
+    uint64_t bit =
         parser->last_escape > quote ? ANY_KEY : span_key_bit(quote + 1, (size_t)(at - quote) - 2);
+    *keys |= *keys & bit ? bit | KEYS_MAY_REPEAT : bit;
     at = skip_space(parser, at);
     return *at == ':' ? skip_space(parser, at + 1) : fail(parser, at, "expected ':'");
+}
+
+static void grow_extents(struct parser *parser)
+{
+    parser->capacity *= 2;
+    parser->extents = parser->many =
+        memory_resize(parser->many, parser->capacity, sizeof *parser->many);
+    if (parser->count == COUNT_OF(parser->few))
+        memcpy(parser->many, parser->few, sizeof parser->few);
+}
+
+static const struct span_extent *keep_extents(struct arena *arena, const struct parser *parser)
+{
+    if (parser->many)
+        arena_defer(arena, free, parser->many);
+    if (parser->many || !parser->count)
+        return parser->many;
+    return memcpy(arena_array(arena, parser->count, sizeof *parser->few), parser->few,
+                  parser->count * sizeof *parser->few);
 }
 
 static const char *open_container(struct parser *parser, const char *at)
 {
     if (parser->depth == SPAN_MAX_DEPTH)
         return fail(parser, at, "nested more than 1000 levels deep");
-    if (parser->count == parser->capacity) {
-        parser->capacity = parser->capacity ? parser->capacity * 2 : 16;
-        parser->extents = memory_resize(parser->extents, parser->capacity, sizeof *parser->extents);
-    }
+    if (parser->count == parser->capacity)
+        grow_extents(parser);
     parser->extents[parser->count].keys = 0;
     parser->open[parser->depth].start = at;
     parser->open[parser->depth++].extent = parser->count++;
@@ -238,6 +259,8 @@ int span_parse(struct arena *arena, struct bytes text, struct span *root, struct
     /* The stack of open containers is large and needs no clearing. */
     memset(&parser, 0, offsetof(struct parser, open));
     parser.start = parser.last_escape = text.data;
+    parser.extents = parser.few;
+    parser.capacity = COUNT_OF(parser.few);
     parser.end = text.data + text.size;
 
     const char *start = parser.root = skip_space(&parser, text.data);
@@ -245,10 +268,9 @@ int span_parse(struct arena *arena, struct bytes text, struct span *root, struct
     if (end && skip_space(&parser, end) != parser.end)
         end = fail(&parser, skip_space(&parser, end), "more text follows the JSON");
     if (!end) {
-        free(parser.extents);
+        free(parser.many);
         return describe_fault(&parser, err);
     }
-    arena_defer(arena, free, parser.extents);
-    *root = (struct span){start, end, parser.extents};
+    *root = (struct span){start, end, keep_extents(arena, &parser)};
     return 0;
 }

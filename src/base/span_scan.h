@@ -12,13 +12,16 @@
 /* The `keys` of an object in which some key has an escape, and so may be any. */
 #define ANY_KEY UINT64_MAX
 
+/* Set in `keys` if two had the same bit. Without it, the first match is also the last. */
+#define KEYS_MAY_REPEAT ((uint64_t)1 << 63)
+
 static inline uint64_t span_key_bit(const char *key, size_t size)
 {
     uint32_t mix = size ? (uint32_t)size | (uint32_t)(unsigned char)key[0] << 8 |
                               (uint32_t)(unsigned char)key[size - 1] << 16
                         : 0;
 
-    return (uint64_t)1 << (mix * 0x9e3779b1U >> 26);
+    return (uint64_t)1 << ((uint64_t)(mix * 0x9e3779b1U) * 63 >> 32);
 }
 
 /* The first byte in memory is the lowest. */

@@ -9,7 +9,7 @@
 
 bool text_is(const char *left, const char *right)
 {
-    return left && right && strcmp(left, right) == 0;
+    return left && right && *left == *right && strcmp(left, right) == 0;
 }
 
 bool text_starts(const char *text, const char *prefix)

@@ -26,7 +26,8 @@ struct format {
     /* Adds the edits that take out the marked nodes, and whatever must go with them. */
     void (*cut)(const struct graph *graph, const bool *removed, struct splice *splice);
 
-    /* Replaces a wrapper, such as a secret, with what it wraps. A sealed value becomes missing. */
+    /* Replaces a wrapper object, such as a secret, with what it wraps. A sealed value becomes
+     * missing. */
     enum openness (*unwrap)(struct graph *graph, struct span *value);
 
     /* Whether the native tool would take `text` to mean this node, though it is not its address. */

@@ -10,23 +10,27 @@ struct search {
     string_list *found;
 };
 
-struct span value_member(struct graph *graph, struct span object, const char *name,
-                         enum openness *openness)
+static struct span opened(struct graph *graph, struct span value, enum openness *openness)
 {
-    struct span value = span_get(object, name);
-    enum openness own = graph->format->unwrap(graph, &value);
+    enum openness own = span_is_object(value) ? graph->format->unwrap(graph, &value) : VALUE_PLAIN;
 
     if (own > *openness)
         *openness = own;
     return value;
 }
 
+struct span value_member(struct graph *graph, struct span object, const char *name,
+                         enum openness *openness)
+{
+    return opened(graph, span_get(object, name), openness);
+}
+
 struct span value_setting(struct graph *graph, const struct node *node, const char *name,
                           enum openness *openness)
 {
-    bool applied = !span_is_nothing(span_get(node->values, name));
+    struct span value = span_get(node->values, name);
 
-    return value_member(graph, applied ? node->values : node->inputs, name, openness);
+    return opened(graph, span_is_nothing(value) ? span_get(node->inputs, name) : value, openness);
 }
 
 static void add_text(const struct search *search, struct span value)

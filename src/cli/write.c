@@ -127,8 +127,12 @@ static int store_old_state(struct transaction *transaction, struct error *err)
         lay_groundwork(subject);
     if (work->result < 0)
         return error_set(err, "%s", work->error.text);
-    transaction->snapshot.before = work->digest;
-    return archive_put(transaction->archive, &work->content, err);
+    transaction->snapshot.before = arena_strdup(&transaction->while_locked, work->digest);
+
+    int result = archive_put(transaction->archive, &work->content, err);
+    arena_release(&work->arena);
+    work->digest = NULL;
+    return result;
 }
 
 /* Only the digest may use the subject's arena. */

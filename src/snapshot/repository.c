@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -151,6 +152,27 @@ int archive_open(struct arena *arena, const char *directory, enum archive_access
     return repository_check(archive, code, err) < 0 ? -1 : repository_guard(archive, err);
 }
 
+/* A loose object's file: one zlib stream of a header, a NUL and the content. */
+static struct bytes loose_blob(struct arena *arena, struct bytes content, int level)
+{
+    const char *header = arena_printf(arena, "blob %zu", content.size);
+    z_stream stream = {.next_in = (Bytef *)header, .avail_in = (uInt)strlen(header) + 1};
+
+    if (deflateInit(&stream, level) != Z_OK)
+        memory_exhausted();
+    stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in + content.size);
+
+    char *file = arena_array(arena, stream.avail_out, 1);
+    stream.next_out = (Bytef *)file;
+    deflate(&stream, Z_NO_FLUSH);
+    stream.next_in = (Bytef *)content.data;
+    stream.avail_in = (uInt)content.size;
+    if (deflate(&stream, Z_FINISH) != Z_STREAM_END)
+        memory_exhausted();
+    deflateEnd(&stream);
+    return (struct bytes){file, stream.total_out};
+}
+
 /*
  * Not git_odb_write(): that trusts a damaged object which already has the id, and it compresses
  * what is already packed, which takes a third of a prune.
@@ -159,29 +181,20 @@ int repository_put_blob(struct archive *archive, struct bytes content, bool comp
                         struct error *err)
 {
     struct arena scratch = {0};
-    struct buf object = {0};
     char name[GIT_OID_HEXSZ + 1];
 
     if (repository_check(archive, git_odb_hash(id, content.data, content.size, GIT_OBJECT_BLOB),
                          err) < 0)
         return -1;
     git_oid_tostr(name, sizeof name, id);
-    buf_printf(&object, "blob %zu%c", content.size, '\0');
-    buf_add(&object, content.data, content.size);
 
     const char *objects = path_join(&scratch, archive->directory, "objects");
     const char *directory = arena_printf(&scratch, "%s/%.2s", objects, name);
-    uLongf size = compressBound(object.size);
-    Bytef *wrapped = arena_array(&scratch, size, 1);
+    struct bytes file = loose_blob(&scratch, content, compress ? Z_BEST_SPEED : Z_NO_COMPRESSION);
     int result = 0;
 
-    if (compress2(wrapped, &size, (const Bytef *)object.data, object.size,
-                  compress ? Z_BEST_SPEED : Z_NO_COMPRESSION) != Z_OK)
-        memory_exhausted();
-    buf_release(&object);
     if (file_make_directories(directory, 0700, err) < 0 || file_sync_directory(objects, err) < 0 ||
-        file_replace(path_join(&scratch, directory, name + 2),
-                     (struct bytes){(const char *)wrapped, size}, 0444, err) < 0)
+        file_replace(path_join(&scratch, directory, name + 2), file, 0444, err) < 0)
         result = -1;
     arena_release(&scratch);
     return result;

@@ -14,14 +14,19 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Callable, Sequence
 
 import bench_states
+from bench_states import Generated
 
 SIZES = [int(size) for size in os.environ.get("BENCH_SIZES", "1000 10000 100000").split()]
 PEER_TIMEOUT = 150
 PRUNE = ["prune", "--parent-missing", "--yes"]
+PULUMI_DELETE = ["pulumi", "state", "delete", "--target-dependents", "--yes", "--stack", "dev"]
+PEERS = {"terraform": ("terraform", "tofu"), "pulumi": ("pulumi",)}
+MEMORY = "Memory / file"
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -37,6 +42,29 @@ class Sample:
             if self.finished
             else f"over {self.seconds:.0f} s"
         )
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def median(samples: list[Sample]) -> Sample:
+    return Sample(
+        statistics.median(sample.seconds for sample in samples),
+        max(sample.megabytes for sample in samples),
+        all(sample.finished for sample in samples),
+    )
+
+
+def in_turns(trials: dict[str, Callable[[], Sample]], rounds: int) -> dict[str, Sample]:
+    """Taking turns spreads a shared machine's slow spells over both sides of a ratio."""
+    results = [{name: trial() for name, trial in trials.items()} for _ in range(rounds)]
+    return {name: median([result[name] for result in results]) for name in trials}
 
 
 class Bench:
@@ -76,25 +104,14 @@ class Bench:
             )
         return Sample(seconds, int(usage.read_text()) * 1024 / 1e6, result.returncode != 124)
 
-    def measure(
-        self,
-        prepare: Callable[[], object],
-        command: Sequence[str],
-        runs: int,
-        codes: Sequence[int] = (0,),
-    ) -> Sample:
-        samples = []
-        for _ in range(runs):
-            prepare()
-            samples.append(self.run(command, codes))
-        seconds = statistics.median(sample.seconds for sample in samples)
-        return Sample(seconds, max(sample.megabytes for sample in samples), samples[0].finished)
+    def measure(self, command: Sequence[str], runs: int, codes: Sequence[int] = (0,)) -> Sample:
+        return median([self.run(command, codes) for _ in range(runs)])
 
-    def generate(self, format: str, size: int, rule: str = "mixed") -> bench_states.Generated:
+    def generate(self, format: str, size: int, rule: str = "mixed") -> Generated:
         make = bench_states.terraform if format == "terraform" else bench_states.pulumi
-        return make(self.directory / f"{format}.original", size, rule)
+        return make(self.directory / f"{format}{size}.original", size, rule)
 
-    def lay_out(self, format: str, state: bench_states.Generated) -> str:
+    def lay_out(self, format: str, state: Generated) -> str:
         """Puts a fresh copy where the native tool looks for it, and returns its path."""
         shutil.rmtree(self.work, ignore_errors=True)
         path = self.work / (
@@ -117,87 +134,69 @@ class Bench:
         if left != size - size // 10:
             sys.exit(f"{left} of {size} resources are left in {path}")
 
-    def own(
-        self, format: str, size: int, state: bench_states.Generated, runs: int
-    ) -> tuple[Sample, Sample]:
+    def scan(self, format: str, state: Generated) -> Sample:
         path = self.lay_out(format, state)
-        flags = [*state.flags, "--allow-unknown", path]
-        scan = self.measure(lambda: None, [self.program, "scan", *flags], runs, [2])
-        prune = self.measure(
-            lambda: self.lay_out(format, state), [self.program, *PRUNE, *flags], runs
-        )
-        self.check_removed(path, size)
-        return scan, prune
+        return self.run([self.program, "scan", *state.flags, "--allow-unknown", path], [2])
+
+    def remove(self, format: str, size: int, state: Generated, tool: str) -> Sample:
+        path = self.lay_out(format, state)
+        command = [tool, "state", "rm", *state.doomed]
+        if tool == "statefix":
+            command = [self.program, *PRUNE, *state.flags, "--allow-unknown", path]
+        elif tool == "pulumi":
+            command = [*PULUMI_DELETE, state.doomed[0]]
+        sample = self.run(command)
+        if sample.finished:
+            self.check_removed(path, size)
+        return sample
 
     def peers(self) -> None:
-        print(
-            "| Format | Resources | File | Peers | Prune | Times as fast | Scan | Times as fast |"
-            " Memory / file |"
-        )
-        print("|---|---|---|---|---|---|---|---|---|")
-        for format in bench_states.RULES:
+        ratio = "Times as fast"
+        heading("Format", "Resources", "File", "Peers", "Prune", ratio, "Scan", ratio, MEMORY)
+        for format, tools in PEERS.items():
             for size in SIZES:
                 state = self.generate(format, size)
-                scan, prune = self.own(format, size, state, 5)
-                commands = [[tool, "state", "rm", *state.doomed] for tool in ("terraform", "tofu")]
-                if format == "pulumi":
-                    commands = [
-                        [
-                            "pulumi",
-                            "state",
-                            "delete",
-                            "--target-dependents",
-                            "--yes",
-                            "--stack",
-                            "dev",
-                            state.doomed[0],
-                        ]
-                    ]
-                peers = {}
-                for command in commands:
-                    peers[command[0]] = self.measure(
-                        lambda: self.lay_out(format, state), command, 1 if size > 10000 else 5
-                    )
-                    if peers[command[0]].finished:
-                        self.check_removed(
-                            str(
-                                next(self.work.glob("**/dev.json"), self.work / "terraform.tfstate")
-                            ),
-                            size,
-                        )
+                trials: dict[str, Callable[[], Sample]] = {
+                    tool: partial(self.remove, format, size, state, tool)
+                    for tool in ("statefix", *tools)
+                }
+                trials["scan"] = partial(self.scan, format, state)
+                peers = in_turns(trials, 3 if size > 10000 else 7)
+                prune, scan = peers.pop("statefix"), peers.pop("scan")
                 best = min(sample.seconds for sample in peers.values())
                 megabytes = state.path.stat().st_size / 1e6
-                listed = "; ".join(f"{tool} {sample}" for tool, sample in peers.items())
-                row = (
-                    f"| {format} | {size:,} | {megabytes:.0f} MB | {listed} | {prune} |"
-                    f" {best / prune.seconds:.0f} |"
-                )
-                print(
-                    f"{row} {scan.seconds:.3g} s | {best / scan.seconds:.0f} |"
-                    f" {prune.megabytes / megabytes:.2f} |",
-                    flush=True,
+                row(
+                    format,
+                    f"{size:,}",
+                    f"{megabytes:.0f} MB",
+                    "; ".join(f"{tool} {sample}" for tool, sample in peers.items()),
+                    str(prune),
+                    f"{best / prune.seconds:.0f}",
+                    f"{scan.seconds:.3g} s",
+                    f"{best / scan.seconds:.0f}",
+                    f"{prune.megabytes / megabytes:.2f}",
                 )
 
     def rules(self) -> None:
         small, large = SIZES[-1] // 10, SIZES[-1]
-        print(
-            f"| Format | Rule | Prune {small:,} | Prune {large:,} | Ratio | Scan ratio | Memory /"
-            " file |"
-        )
-        print("|---|---|---|---|---|---|---|")
+        prunes = (f"Prune {size:,}" for size in (small, large))
+        heading("Format", "Rule", *prunes, "Ratio", "Scan ratio", MEMORY)
         for format, rules in bench_states.RULES.items():
             for rule in rules:
-                scan, prune = self.own(format, small, self.generate(format, small, rule), 5)
-                state = self.generate(format, large, rule)
-                big_scan, big = self.own(format, large, state, 3)
-                ratios = (
-                    f"{big.seconds / prune.seconds:.1f} | {big_scan.seconds / scan.seconds:.1f}"
-                )
-                share = big.megabytes * 1e6 / state.path.stat().st_size
-                print(
-                    f"| {format} | {rule} | {prune.seconds:.3g} s | {big.seconds:.3g} s | {ratios}"
-                    f" | {share:.2f} |",
-                    flush=True,
+                trials: dict[str, Callable[[], Sample]] = {}
+                for name, size in (("small", small), ("large", large)):
+                    state = self.generate(format, size, rule)
+                    trials[name] = partial(self.remove, format, size, state, "statefix")
+                    trials[f"{name} scan"] = partial(self.scan, format, state)
+                took = in_turns(trials, 5)
+                row(
+                    format,
+                    rule,
+                    f"{took['small'].seconds:.3g} s",
+                    f"{took['large'].seconds:.3g} s",
+                    f"{took['large'].seconds / took['small'].seconds:.1f}",
+                    f"{took['large scan'].seconds / took['small scan'].seconds:.1f}",
+                    f"{took['large'].megabytes * 1e6 / state.path.stat().st_size:.2f}",
                 )
 
     def stacks(self) -> None:
@@ -206,9 +205,7 @@ class Bench:
         originals = [self.generate(format, 500, "provider").path for format in bench_states.RULES]
         for index in range(200):
             shutil.copyfile(originals[index % 2], self.work / f"stack{index}.json")
-        sample = self.measure(
-            lambda: None, [self.program, "scan", "--offline", "--recursive"], 3, [3]
-        )
+        sample = self.measure([self.program, "scan", "--offline", "--recursive"], 3, [3])
         print(f"200 stacks of 500 resources, offline, in one call: {sample}")
 
     def moto(self) -> None:
@@ -221,7 +218,7 @@ class Bench:
         try:
             self.lay_out_instances(in_lab)
             peer = self.run([*in_lab, "terraform", "plan", "-refresh-only"])
-            own = self.measure(lambda: None, [*in_lab, self.program, "scan"], 5)
+            own = self.measure([*in_lab, self.program, "scan"], 5)
         finally:
             self.run([lab, "stop"])
         print(

@@ -172,6 +172,8 @@ static bool configure(struct transfer *transfer)
            !curl_easy_setopt(handle, CURLOPT_USERAGENT, "statefix/" STATEFIX_VERSION) &&
            !curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)timeout_of(transfer)) &&
            !curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L) &&
+           /* Over HTTP/2, libcurl 7.88 stalls streams whose data has already arrived. */
+           !curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
            !curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L) &&
            !curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->problem) &&
            !curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer) &&

@@ -44,6 +44,7 @@ def kube(sf):
     server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     server.tls.load_cert_chain(*certify(sf, "api.test"))
     server.tls.load_verify_locations(certify(sf, "client.test")[0])
+    server.tls.set_alpn_protocols(["h2", "http/1.1"])  # a client that takes up h2 fails here
 
     def accept():
         connection, address = server.listener.socket.accept()

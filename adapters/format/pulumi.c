@@ -363,7 +363,6 @@ static int load_deployment(struct graph *graph, struct span deployment, struct e
     details->resources = member[RESOURCES];
     details->secrets_provider = member[SECRETS];
     graph->written = read_time(span_get(member[MANIFEST], "time"));
-    graph->clear_secrets = pulumi_has_clear_secrets(graph->text);
     check_deployment(graph, member);
     SPAN_EACH (resource, member[RESOURCES]) {
         size_t position = graph->nodes.count + 1;
@@ -448,5 +447,6 @@ const struct format pulumi_format = {
     .load = load,
     .cut = pulumi_cut,
     .unwrap = pulumi_unwrap,
+    .has_clear_secrets = pulumi_has_clear_secrets,
     .names = names,
 };

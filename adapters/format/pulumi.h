@@ -12,7 +12,7 @@ struct pulumi_details {
 
 /* pulumi_secrets.c */
 enum openness pulumi_unwrap(struct graph *graph, struct span *value);
-bool pulumi_has_clear_secrets(struct bytes text);
+bool pulumi_has_clear_secrets(const struct graph *graph);
 
 /* pulumi_cut.c */
 void pulumi_cut(const struct graph *graph, const bool *removed, struct splice *splice);

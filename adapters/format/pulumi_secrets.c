@@ -16,9 +16,9 @@ static bool is_secret(struct span value)
     return span_equals(span_get(value, SIGNATURE_KEY), SECRET_SIGNATURE);
 }
 
-bool pulumi_has_clear_secrets(struct bytes text)
+bool pulumi_has_clear_secrets(const struct graph *graph)
 {
-    return strstr(text.data, "\"plaintext\"") && strstr(text.data, SECRET_SIGNATURE);
+    return strstr(graph->text.data, "\"plaintext\"") && strstr(graph->text.data, SECRET_SIGNATURE);
 }
 
 /* Splits "v1:<base64>:<rest>". */

@@ -12,10 +12,9 @@ enum {
     TOP_SERIAL,
     TOP_LINEAGE,
     TOP_RESOURCES,
-    TOP_OUTPUTS,
     TOP_COUNT
 };
-static const char *const top_keys[] = {"version", "serial", "lineage", "resources", "outputs"};
+static const char *const top_keys[] = {"version", "serial", "lineage", "resources"};
 
 enum {
     RES_MODE,
@@ -31,7 +30,6 @@ static const char *const resource_keys[] = {"mode",     "type",      "name",
 
 enum {
     ATTRIBUTES,
-    SENSITIVE,
     DEPENDENCIES,
     INDEX_KEY,
     DEPOSED,
@@ -39,9 +37,8 @@ enum {
     OWN_PROVIDER,
     INSTANCE_COUNT
 };
-static const char *const instance_keys[] = {
-    "attributes", "sensitive_attributes", "dependencies", "index_key",
-    "deposed",    "attributes_flat",      "provider"};
+static const char *const instance_keys[] = {"attributes", "dependencies",    "index_key",
+                                            "deposed",    "attributes_flat", "provider"};
 
 struct loader {
     struct graph *graph;
@@ -93,6 +90,17 @@ static bool holds_sensitive(struct span attributes, struct span paths)
                 !span_is_nothing(attribute.value) && span_size(attribute.value) > 2)
                 return true;
     }
+    return false;
+}
+
+static bool has_clear_secrets(const struct graph *graph)
+{
+    SPAN_EACH (output, span_get(graph->root, "outputs"))
+        if (span_is_true(span_get(output.value, "sensitive")))
+            return true;
+    EACH (node, graph->nodes)
+        if (holds_sensitive((*node)->values, span_get((*node)->entry, "sensitive_attributes")))
+            return true;
     return false;
 }
 
@@ -160,8 +168,6 @@ static int load_instance(struct loader *loader, const struct resource *resource,
                                                                        : resource->provider);
     if (node->provider)
         LIST_PUSH(arena, node->provider->users, node);
-    if (!graph->clear_secrets)
-        graph->clear_secrets = holds_sensitive(node->values, member[SENSITIVE]);
 
     check_unique(loader, node);
     return add_edges(graph, node, member[DEPENDENCIES], err);
@@ -275,8 +281,6 @@ static int load(struct graph *graph, struct error *err)
     graph->serial = member[TOP_SERIAL];
     if (span_size(member[TOP_LINEAGE]) > 2)
         graph->identity = span_text(graph->arena, member[TOP_LINEAGE]);
-    SPAN_EACH (output, member[TOP_OUTPUTS])
-        graph->clear_secrets |= span_is_true(span_get(output.value, "sensitive"));
     return load_resources(graph, member[TOP_RESOURCES], err);
 }
 
@@ -356,5 +360,6 @@ const struct format terraform_format = {
     .load = load,
     .cut = cut,
     .unwrap = unwrap,
+    .has_clear_secrets = has_clear_secrets,
     .names = names,
 };

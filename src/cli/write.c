@@ -304,7 +304,8 @@ static void describe(struct subject *subject)
 
     report->snapshot_directory = path_relative(arena, subject->snapshot_directory);
     report->undo_command = subject_command(subject, "rollback");
-    if (graph && graph->clear_secrets && !snapshot_key() && !report->snapshot_warning)
+    if (graph && !snapshot_key() && !report->snapshot_warning &&
+        graph->format->has_clear_secrets(graph))
         report->snapshot_warning =
             "The state holds secrets in clear, and so does the snapshot; set " SNAPSHOT_KEY_VARIABLE
             " to encrypt snapshots.";

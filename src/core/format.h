@@ -30,6 +30,9 @@ struct format {
      * missing. */
     enum openness (*unwrap)(struct graph *graph, struct span *value);
 
+    /* Whether something that the state marks as secret is in it unencrypted. Reads all of it. */
+    bool (*has_clear_secrets)(const struct graph *graph);
+
     /* Whether the native tool would take `text` to mean this node, though it is not its address. */
     bool (*names)(const struct node *node, const char *text);
 };

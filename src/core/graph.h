@@ -90,7 +90,6 @@ struct graph {
     struct span serial;   /* the counter that each write raises, if the format has one */
     int64_t written;      /* when, if the format says */
     bool is_export;       /* a copy that has no effect until it is imported */
-    bool clear_secrets;
     size_t pending_operations;
 
     node_list nodes;

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.states import PASSPHRASE, Stack, instance_id, one_host
+from support.states import PASSPHRASE, Stack, State, instance_id, one_host
 
 PLANTED = "planted-7f3a9c-secret"
 
@@ -131,3 +131,35 @@ def test_no_decrypted_secret_reaches_an_output_or_a_git_object(sf, aws, encrypte
     assert (PLANTED.encode() in sf.git("cat-file", "--batch-all-objects", "--batch")) == leaks
     assert ("holds secrets in clear" in shown) == leaks
     assert kept in json.loads(path.read_text())["deployment"]["resources"]
+
+
+@pytest.mark.parametrize(
+    "password, outputs, key, warns",
+    [
+        (PLANTED, {}, None, True),
+        (PLANTED, {}, "a long key for the snapshots", False),
+        (None, {}, None, False),
+        ("", {}, None, False),
+        (None, {"token": {"value": PLANTED, "type": "string", "sensitive": True}}, None, True),
+        (None, {"name": {"value": "public", "type": "string"}}, None, False),
+    ],
+)
+def test_a_clear_snapshot_of_sensitive_terraform_values_is_pointed_out(
+    sf, password, outputs, key, warns
+):
+    state = State()
+    state.add(
+        "aws_db_instance.main",
+        {"password": password},
+        sensitive_attributes=[[{"type": "get_attr", "value": "password"}]],
+    )
+    server = state.instance("server", 1)
+    state.add("null_resource.setup", after=[server])
+    path = sf.write("terraform.tfstate", json.dumps({**state.document(), "outputs": outputs}))
+    if key:
+        sf.env.update(STATEFIX_SNAPSHOT_KEY=key)
+    flags = ("--offline", "--assume-gone", server, "--include-probable")
+    result = sf("prune", "--parent-missing", "--yes", *flags, path)
+    shown = result.stdout + result.stderr
+    assert "Removed 2" in shown
+    assert ("holds secrets in clear" in shown) == warns

@@ -68,6 +68,7 @@ static void fuzz(struct arena *arena, struct bytes input)
 
     const struct plan *plan = plan_with_all_gone(arena, linkage);
     render(arena, plan);
+    graph->format->has_clear_secrets(graph);
     /* A sound state must never be refused, and what is written must load as a whole. */
     text = format_cut(graph, plan->removed).text;
     if (format_check_cut(graph, plan->removed, &text, &err) < 0) {

@@ -33,19 +33,19 @@ int file_store_stage(struct store *store, const struct rope *new, struct error *
     /* A rename would get round a file's being read-only, which someone meant it to be. */
     if (access(store->path, W_OK) < 0 && errno != ENOENT)
         return error_errno(err, "cannot write %s", store->path);
-    return file_draft_write(&store->draft, store->path, new, 0600, err);
+    return file_draft_write(store->draft, store->path, new, 0600, err);
 }
 
 void file_store_unstage(struct store *store)
 {
-    file_draft_discard(&store->draft);
+    file_draft_discard(store->draft);
 }
 
 static int write_file(struct store *store, struct bytes old, const struct rope *new,
                       struct error *err)
 {
     (void)old, (void)new;
-    return file_draft_commit(&store->draft, err);
+    return file_draft_commit(store->draft, err);
 }
 
 static int read_stdin(struct store *store, struct bytes *stored, struct error *err)

@@ -131,6 +131,7 @@ int store_open(struct arena *arena, const struct place *place, const struct stor
     struct store *store = *opened = ARENA_NEW(arena, struct store);
 
     store->arena = arena;
+    store->draft = ARENA_NEW(arena, struct file_draft);
     store->argument = quote_shell(arena, place->path);
     store->label = place_describe(arena, place);
     store->directory = place_directory(arena, place);

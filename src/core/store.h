@@ -2,11 +2,12 @@
 #ifndef STATEFIX_CORE_STORE_H
 #define STATEFIX_CORE_STORE_H
 
-#include "base/file.h"
+#include "base/buf.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
+struct file_draft;
 struct store;
 
 struct older_state {
@@ -66,7 +67,7 @@ struct store {
     int (*reveal)(struct store *store, struct bytes *text, struct error *err);
 
     const struct native_tool *tool; /* the store's own */
-    struct file_draft draft;
+    struct file_draft *draft;
     int lock_fd;
     const char *lock_path;
 };

@@ -2,7 +2,7 @@
 #ifndef STATEFIX_ADAPTERS_CATALOG_BUILTIN_H
 #define STATEFIX_ADAPTERS_CATALOG_BUILTIN_H
 
-#include "core/catalog.h"
+#include "model/catalog.h"
 
 struct embedded_file {
     const char *path; /* from the root of the source tree */

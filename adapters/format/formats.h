@@ -3,7 +3,7 @@
 #define STATEFIX_ADAPTERS_FORMAT_FORMATS_H
 
 #include "base/encoding.h"
-#include "core/format.h"
+#include "model/format.h"
 
 extern const struct format pulumi_format, terraform_format;
 

@@ -3,7 +3,7 @@
 #define STATEFIX_ADAPTERS_FORMAT_PULUMI_H
 
 #include "base/crypto.h"
-#include "core/format.h"
+#include "model/format.h"
 
 struct pulumi_details {
     struct span resources, secrets_provider;

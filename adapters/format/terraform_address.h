@@ -2,7 +2,7 @@
 #ifndef STATEFIX_ADAPTERS_FORMAT_TERRAFORM_ADDRESS_H
 #define STATEFIX_ADAPTERS_FORMAT_TERRAFORM_ADDRESS_H
 
-#include "core/graph.h"
+#include "model/graph.h"
 
 /* As `terraform state list` prints it. NULL if the key is of a type that keys cannot have. */
 const char *terraform_instance_address(struct arena *arena, const char *resource, struct span key);

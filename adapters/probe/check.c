@@ -10,24 +10,24 @@
 #include "base/text.h"
 #include "base/workers.h"
 
+#include <poll.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Checks often share one hypervisor, whose sshd drops connections beyond ten at once. */
 #define MAX_AT_ONCE 8
 
 struct check {
     struct probe_context *context;
-    struct question *question;
+    struct probe_request *request;
     const char *what; /* the evidence begins with this */
     bool second_look;
 
     struct arena arena; /* for the thread that runs a command */
     const struct ssh_settings *ssh;
-    enum sighting sighting;
+    enum probe_result result;
     const char *outcome;
 
-    struct http_request request;
+    struct http_request http;
 };
 
 static bool is_declared(const json_t *check, const char *key, long status)
@@ -45,13 +45,13 @@ static bool is_declared(const json_t *check, const char *key, long status)
 static bool interpret(struct check *check, struct arena *arena, const char *unit, long status,
                       const char *output)
 {
-    const json_t *declared = check->question->check;
+    const json_t *declared = check->request->check;
     const char *needed = document_text(declared, "gone_output");
     const char *meaning = "is declared neither present nor gone";
 
-    check->sighting = SIGHTING_UNKNOWN;
+    check->result = PROBE_UNKNOWN;
     if (is_declared(declared, "present", status)) {
-        check->sighting = SIGHTING_PRESENT;
+        check->result = PROBE_PRESENT;
         meaning = "means present";
     } else if (is_declared(declared, "gone", status) && needed && !strstr(output, needed)) {
         meaning = "came without the gone_output";
@@ -60,7 +60,7 @@ static bool interpret(struct check *check, struct arena *arena, const char *unit
             check->second_look = true;
             return false;
         }
-        check->sighting = SIGHTING_ABSENT;
+        check->result = PROBE_ABSENT;
         meaning = "means gone, twice";
     }
     check->outcome = arena_printf(arena, "%s %ld %s", unit, status, meaning);
@@ -96,7 +96,7 @@ static int read_login(struct arena *arena, const json_t *settings, struct ssh_lo
 
 static int run_remote(struct check *check, int *status, const char **output, struct error *err)
 {
-    const json_t *declared = check->question->check,
+    const json_t *declared = check->request->check,
                  *jump_settings = json_object_get(declared, "jump");
     struct ssh_client client = {.arena = &check->arena, .settings = check->ssh};
     struct ssh_login jump;
@@ -116,9 +116,9 @@ static int run_remote(struct check *check, int *status, const char **output, str
 
 static int run_local(struct check *check, int *status, const char **output, struct error *err)
 {
-    string_list argv = document_texts(&check->arena, check->question->check, "command");
+    string_list argv = document_texts(&check->arena, check->request->check, "command");
     struct process process = {.timeout = check->context->timeout,
-                              .directory = document_text(check->question->check, "directory")};
+                              .directory = document_text(check->request->check, "directory")};
 
     LIST_PUSH(&check->arena, argv, NULL);
     process.argv = argv.items;
@@ -138,7 +138,7 @@ static void run_command(void *checks, size_t index)
 
     do {
         if (check->second_look)
-            usleep(PROBE_SECOND_LOOK * 1000 - 1);
+            poll(NULL, 0, (int)probe_recheck_delay());
         if ((check->ssh ? run_remote : run_local)(check, &status, &output, &err) < 0) {
             check->outcome = arena_strdup(&check->arena, err.text);
             return;
@@ -148,31 +148,31 @@ static void run_command(void *checks, size_t index)
 
 static void conclude(struct check *check)
 {
-    probe_answer(check->context, check->question, check->sighting, "the configured check %s: %s",
+    probe_answer(check->context, check->request, check->result, "the configured check %s: %s",
                  check->what, check->outcome);
     arena_release(&check->arena);
 }
 
-static void on_reply(struct http_request *request)
+static void on_reply(struct http_request *http)
 {
-    struct check *check = request->context;
-    const struct http_reply *reply = &request->reply;
+    struct check *check = http->context;
+    const struct http_reply *reply = &http->reply;
     struct http_pool *pool = probe_http(check->context);
 
-    if (http_is_passing_fault(reply) && http_retry(pool, request))
+    if (http_is_passing_fault(reply) && http_retry(pool, http))
         return;
     check->outcome = reply->failure;
     if (reply->failure ||
         interpret(check, check->context->arena, "HTTP", reply->status, reply->body.data))
         conclude(check);
     else
-        http_submit(pool, request, PROBE_SECOND_LOOK);
+        http_submit(pool, http, probe_recheck_delay());
 }
 
 static void fetch_url(struct check *check, const char *address)
 {
     struct arena *arena = check->context->arena;
-    json_t *headers = json_object_get(check->question->check, "headers_env"), *unused;
+    json_t *headers = json_object_get(check->request->check, "headers_env"), *unused;
     const char *name, *value;
     struct error err;
     struct url url;
@@ -180,33 +180,33 @@ static void fetch_url(struct check *check, const char *address)
     check->what = url_parse(arena, address, &url)
                       ? arena_printf(arena, "of %s://%s%s", url.scheme, url.authority, url.path)
                       : "of a URL";
-    check->request = (struct http_request){.method = "GET",
-                                           .url = address,
-                                           .purpose = "configured check",
-                                           .done = on_reply,
-                                           .context = check};
+    check->http = (struct http_request){.method = "GET",
+                                        .url = address,
+                                        .purpose = "configured check",
+                                        .done = on_reply,
+                                        .context = check};
     json_object_foreach (headers, name, unused) {
         if (secret_from(headers, name, &value, &err) < 0) {
             check->outcome = err.text;
             conclude(check);
             return;
         }
-        LIST_PUSH(arena, check->request.headers, arena_printf(arena, "%s: %s", name, value));
+        LIST_PUSH(arena, check->http.headers, arena_printf(arena, "%s: %s", name, value));
     }
-    http_submit(probe_http(check->context), &check->request, 0);
+    http_submit(probe_http(check->context), &check->http, 0);
 }
 
-static void ask(struct probe_context *context, const question_list *questions)
+static void ask(struct probe_context *context, const probe_request_list *requests)
 {
     struct arena *arena = context->arena;
     LIST(struct check *) commands = {0};
 
-    EACH (question, *questions) {
-        const json_t *declared = (*question)->check, *ssh = json_object_get(declared, "ssh");
+    EACH (request, *requests) {
+        const json_t *declared = (*request)->check, *ssh = json_object_get(declared, "ssh");
         struct check *check = ARENA_NEW(arena, struct check);
 
         check->context = context;
-        check->question = *question;
+        check->request = *request;
         if (document_text(declared, "url")) {
             fetch_url(check, document_text(declared, "url"));
             continue;

@@ -1,10 +1,20 @@
 #include "adapters/probe/probes.h"
 
+#include "base/instant.h"
 #include "base/text.h"
 
 static const struct probe *const probes[] = {&aws_probe,          &azure_probe, &check_probe,
                                              &digitalocean_probe, &gcp_probe,   &hetzner_probe,
                                              &kubernetes_probe,   &ssh_probe};
+
+int64_t probe_recheck_delay(void)
+{
+    const char *text = text_from_environment("STATEFIX_RECHECK_DELAY");
+    struct error ignored; /* a mistyped value must not shorten the wait */
+    int64_t delay;
+
+    return text && duration_parse(text, &delay, &ignored) == 0 ? delay : SECOND;
+}
 
 struct http_pool *probe_http(struct probe_context *context)
 {
@@ -32,33 +42,33 @@ void *probe_session(struct probe_context *context, const char *key, size_t size)
     return session;
 }
 
-void probe_answer(struct probe_context *context, struct question *question, enum sighting sighting,
-                  const char *format, ...)
+void probe_answer(struct probe_context *context, struct probe_request *request,
+                  enum probe_result result, const char *format, ...)
 {
     va_list values;
 
     va_start(values, format);
-    question->evidence = arena_vprintf(context->arena, format, values);
-    question->sighting = sighting;
+    request->evidence = arena_vprintf(context->arena, format, values);
+    request->result = result;
     va_end(values);
 }
 
-void probes_answer(struct probe_context *context, struct inquiry *inquiry)
+void probes_answer(struct probe_context *context, struct probe_queue *queue)
 {
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
-        question_list own = {0};
+        probe_request_list own = {0};
 
-        EACH (question, inquiry->open)
-            if (text_is((*question)->probe, probes[i]->name))
-                LIST_PUSH(context->arena, own, *question);
+        EACH (request, queue->open)
+            if (text_is((*request)->probe, probes[i]->name))
+                LIST_PUSH(context->arena, own, *request);
         if (own.count)
             probes[i]->ask(context, &own);
     }
     if (context->http)
         http_run(context->http);
-    EACH (question, inquiry->open)
-        if (!(*question)->evidence)
-            probe_answer(context, *question, SIGHTING_UNKNOWN, "the probe \"%s\" cannot check it",
-                         (*question)->probe);
-    inquiry->open = (question_list){0};
+    EACH (request, queue->open)
+        if (!(*request)->evidence)
+            probe_answer(context, *request, PROBE_UNKNOWN, "the probe \"%s\" cannot check it",
+                         (*request)->probe);
+    queue->open = (probe_request_list){0};
 }

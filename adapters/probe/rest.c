@@ -39,8 +39,8 @@ static void read_error(struct rest_call *call)
 static const char *describe_failure(const struct rest_call *call)
 {
     struct arena *arena = call->api->context->arena;
-    const struct http_request *request = &call->request;
-    const char *what = request->reply.failure;
+    const struct http_request *http = &call->http;
+    const char *what = http->reply.failure;
 
     if (!what && call->status == 200)
         what = "the reply is cut off, or is not JSON";
@@ -49,29 +49,29 @@ static const char *describe_failure(const struct rest_call *call)
     if (!what)
         what = arena_printf(arena, "HTTP %ld, without an error code of %s's own", call->status,
                             call->api->name);
-    return request->retries ? arena_printf(arena, "%s (tried %d times)", what, request->retries + 1)
-                            : what;
+    return http->retries ? arena_printf(arena, "%s (tried %d times)", what, http->retries + 1)
+                         : what;
 }
 
 static bool is_worth_retrying(const struct rest_call *call)
 {
     /* Google throttles with 403. */
-    return http_is_passing_fault(&call->request.reply) ||
-           text_is(call->code, "rateLimitExceeded") || text_is(call->code, "userRateLimitExceeded");
+    return http_is_passing_fault(&call->http.reply) || text_is(call->code, "rateLimitExceeded") ||
+           text_is(call->code, "userRateLimitExceeded");
 }
 
-static void on_reply(struct http_request *request)
+static void on_reply(struct http_request *http)
 {
-    struct rest_call *call = request->context;
+    struct rest_call *call = http->context;
     struct probe_context *context = call->api->context;
-    bool whole = !request->reply.failure;
+    bool whole = !http->reply.failure;
 
-    call->status = whole ? request->reply.status : 0;
-    call->json = whole ? document_parse(context->arena, request->reply.body) : NULL;
+    call->status = whole ? http->reply.status : 0;
+    call->json = whole ? document_parse(context->arena, http->reply.body) : NULL;
     call->code = call->message = call->failure = NULL;
     if (call->status != 200 || !json_is_object(call->json)) {
         read_error(call);
-        if (is_worth_retrying(call) && http_retry(probe_http(context), request))
+        if (is_worth_retrying(call) && http_retry(probe_http(context), http))
             return;
         call->failure = describe_failure(call);
     }
@@ -84,18 +84,18 @@ void rest_submit(struct rest_call *call, int64_t delay)
     const struct rest_api *api = call->api;
     struct arena *arena = api->context->arena;
 
-    call->request =
+    call->http =
         (struct http_request){.method = call->form ? "POST" : "GET",
                               .url = arena_printf(arena, "%s%s", rest_root(api), call->path),
                               .body = call->form,
                               .purpose = api->name,
                               .done = on_reply,
                               .context = call};
-    LIST_PUSH(arena, call->request.headers, "Accept: application/json");
+    LIST_PUSH(arena, call->http.headers, "Accept: application/json");
     if (api->token)
-        LIST_PUSH(arena, call->request.headers,
+        LIST_PUSH(arena, call->http.headers,
                   arena_printf(arena, "Authorization: Bearer %s", api->token));
-    http_submit(probe_http(api->context), &call->request, delay);
+    http_submit(probe_http(api->context), &call->http, delay);
 }
 
 const struct rest_call *rest_get(const struct rest_api *api, const char *path)
@@ -114,7 +114,7 @@ static void on_look(struct rest_call *call)
 
     if (call->failure && lookup->says_missing(lookup) && ++lookup->misses == 1) {
         call->path = text_or(lookup->second_path, call->path);
-        rest_submit(call, PROBE_SECOND_LOOK);
+        rest_submit(call, probe_recheck_delay());
     }
 }
 
@@ -159,7 +159,7 @@ rest_list(const struct rest_api *api, const char *path, const char *member,
     return listing;
 }
 
-void rest_answer(const struct rest_lookup *lookup, const char *scope, enum sighting sighting,
+void rest_answer(const struct rest_lookup *lookup, const char *scope, enum probe_result result,
                  const char *what)
 {
     const struct rest_api *api = lookup->call.api;
@@ -169,13 +169,13 @@ void rest_answer(const struct rest_lookup *lookup, const char *scope, enum sight
 
     if (api->override && url_parse(arena, api->override, &url))
         override = arena_printf(arena, ", at %s://%s (statefix.yaml)", url.scheme, url.authority);
-    probe_answer(api->context, lookup->question, sighting, "%s%s%s%s: %s", api->name,
+    probe_answer(api->context, lookup->request, result, "%s%s%s%s: %s", api->name,
                  scope ? ", " : "", text_or(scope, ""), override, what);
 }
 
 void rest_answer_missing(const struct rest_lookup *lookup, const char *scope, const char *doubt)
 {
-    rest_answer(lookup, scope, doubt ? SIGHTING_UNKNOWN : SIGHTING_ABSENT,
+    rest_answer(lookup, scope, doubt ? PROBE_UNKNOWN : PROBE_ABSENT,
                 arena_printf(lookup->call.api->context->arena, "%s, twice%s%s", lookup->call.code,
                              doubt ? "; but " : "", text_or(doubt, "")));
 }

@@ -24,7 +24,7 @@ struct rest_call {
     long status;
     const json_t *json;
 
-    struct http_request request;
+    struct http_request http;
 };
 
 const char *rest_root(const struct rest_api *api);
@@ -36,7 +36,7 @@ const struct rest_call *rest_get(const struct rest_api *api, const char *path);
 /* One object, asked for a second time if the service says that it is missing. */
 struct rest_lookup {
     struct rest_call call;
-    struct question *question;
+    struct probe_request *request;
     const char *second_path; /* another name to ask by the second time, or NULL */
     bool (*says_missing)(const struct rest_lookup *lookup);
     const void *kind; /* the probe's own */
@@ -67,7 +67,7 @@ rest_list(const struct rest_api *api, const char *path, const char *member,
                               struct rest_listing *listing));
 
 /* Answers with evidence that names the API, the scope (may be NULL) and any other endpoint. */
-void rest_answer(const struct rest_lookup *lookup, const char *scope, enum sighting sighting,
+void rest_answer(const struct rest_lookup *lookup, const char *scope, enum probe_result result,
                  const char *what);
 
 /* Answers for a missing object: absent, unless there is a doubt (may be NULL) about that. */

@@ -2,7 +2,7 @@
 #ifndef STATEFIX_ADAPTERS_STORE_STORES_H
 #define STATEFIX_ADAPTERS_STORE_STORES_H
 
-#include "core/store.h"
+#include "model/store.h"
 
 enum place_kind {
     PLACE_FILE, /* "-" is standard input */

@@ -2,8 +2,8 @@
 
 #include "base/instant.h"
 #include "base/text.h"
-#include "core/fields.h"
-#include "core/value.h"
+#include "model/fields.h"
+#include "model/value.h"
 
 #include <string.h>
 

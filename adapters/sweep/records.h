@@ -3,7 +3,7 @@
 #ifndef STATEFIX_ADAPTERS_SWEEP_RECORDS_H
 #define STATEFIX_ADAPTERS_SWEEP_RECORDS_H
 
-#include "core/graph.h"
+#include "model/graph.h"
 
 /* An EKS cluster. */
 struct recorded_cluster {

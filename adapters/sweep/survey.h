@@ -7,8 +7,8 @@
 #define STATEFIX_ADAPTERS_SWEEP_SURVEY_H
 
 #include "adapters/sweep/records.h"
-#include "core/leftover.h"
-#include "core/probe.h"
+#include "model/leftover.h"
+#include "model/probe.h"
 
 struct baseline {
     const char *path, *cluster_uid, *server;

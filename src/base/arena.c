@@ -25,8 +25,8 @@ struct arena_block {
     _Alignas(ALIGNMENT) char data[];
 };
 
-struct arena_chore {
-    struct arena_chore *next;
+struct arena_deferred {
+    struct arena_deferred *next;
     void (*release)(void *);
     void *object;
 };
@@ -146,10 +146,10 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 
 void arena_defer(struct arena *arena, void (*release)(void *), void *object)
 {
-    struct arena_chore *chore = ARENA_NEW(arena, struct arena_chore);
+    struct arena_deferred *deferred = ARENA_NEW(arena, struct arena_deferred);
 
-    *chore = (struct arena_chore){arena->chores, release, object};
-    arena->chores = chore;
+    *deferred = (struct arena_deferred){arena->deferred, release, object};
+    arena->deferred = deferred;
 }
 
 void arena_give_back(struct arena *arena, void *memory, size_t size)
@@ -167,9 +167,9 @@ void arena_give_back(struct arena *arena, void *memory, size_t size)
 
 void arena_run_deferred(struct arena *arena)
 {
-    for (struct arena_chore *chore = arena->chores; chore; chore = chore->next)
-        chore->release(chore->object);
-    arena->chores = NULL;
+    for (struct arena_deferred *deferred = arena->deferred; deferred; deferred = deferred->next)
+        deferred->release(deferred->object);
+    arena->deferred = NULL;
 }
 
 void arena_release(struct arena *arena)

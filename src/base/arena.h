@@ -15,7 +15,7 @@
 
 struct arena {
     struct arena_block *blocks;
-    struct arena_chore *chores;
+    struct arena_deferred *deferred;
     size_t total;
 };
 

@@ -156,7 +156,7 @@ static size_t edit_distance(const char *left, const char *right, size_t right_si
     return row[right_size];
 }
 
-void text_guess_offer(struct text_guess *guess, const char *candidate)
+void text_guess_consider(struct text_guess *guess, const char *candidate)
 {
     size_t typed = strlen(guess->typed), size = strlen(candidate);
     size_t limit = guess->best ? guess->distance : typed < 4 ? 2 : typed < 10 ? 3 : 4;

@@ -35,7 +35,7 @@ struct text_guess {
     size_t distance;
 };
 
-void text_guess_offer(struct text_guess *guess, const char *candidate);
+void text_guess_consider(struct text_guess *guess, const char *candidate);
 
 /* The variable's value, or NULL when it is unset or empty. */
 const char *text_from_environment(const char *name);

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct crew {
+struct pool {
     atomic_size_t next;
     size_t count;
     void (*work)(void *context, size_t index);
@@ -14,38 +14,38 @@ struct crew {
 
 static void *take_work(void *argument)
 {
-    struct crew *crew = argument;
+    struct pool *pool = argument;
 
-    for (size_t i; (i = atomic_fetch_add(&crew->next, 1)) < crew->count;)
-        crew->work(crew->context, i);
+    for (size_t i; (i = atomic_fetch_add(&pool->next, 1)) < pool->count;)
+        pool->work(pool->context, i);
     return NULL;
 }
 
 void workers_run(size_t count, size_t threads, void (*work)(void *context, size_t index),
                  void *context)
 {
-    struct crew crew = {0, count, work, context};
+    struct pool pool = {0, count, work, context};
     pthread_t *started = memory_resize(NULL, threads, sizeof *started);
     size_t running = 0;
 
     while (running + 1 < threads && running + 1 < count &&
-           pthread_create(&started[running], NULL, take_work, &crew) == 0)
+           pthread_create(&started[running], NULL, take_work, &pool) == 0)
         running++;
-    take_work(&crew);
+    take_work(&pool);
     while (running)
         pthread_join(started[--running], NULL);
     free(started);
 }
 
-bool errand_start(struct errand *errand, void *(*work)(void *context), void *context)
+bool thread_start(struct thread *thread, void *(*work)(void *context), void *context)
 {
-    errand->running = pthread_create(&errand->thread, NULL, work, context) == 0;
-    return errand->running;
+    thread->running = pthread_create(&thread->id, NULL, work, context) == 0;
+    return thread->running;
 }
 
-void errand_wait(struct errand *errand)
+void thread_join(struct thread *thread)
 {
-    if (errand->running)
-        pthread_join(errand->thread, NULL);
-    errand->running = false;
+    if (thread->running)
+        pthread_join(thread->id, NULL);
+    thread->running = false;
 }

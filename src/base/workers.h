@@ -15,14 +15,14 @@ void workers_run(size_t count, size_t threads, void (*work)(void *context, size_
                  void *context);
 
 /* Work done beside the caller's own. */
-struct errand {
-    pthread_t thread;
+struct thread {
+    pthread_t id;
     bool running;
 };
 
 /* Returns false, with nothing done, if no thread can be started. */
-bool errand_start(struct errand *errand, void *(*work)(void *context), void *context);
+bool thread_start(struct thread *thread, void *(*work)(void *context), void *context);
 /* Harmless if it never began or has been waited for. */
-void errand_wait(struct errand *errand);
+void thread_join(struct thread *thread);
 
 #endif

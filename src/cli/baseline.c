@@ -1,9 +1,11 @@
 #include "cli/sweeping.h"
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+#include "engine/config.h"
+
+static int run_baseline(struct arena *arena, struct options *options, struct error *err)
 {
     struct outline outline = {.arena = arena};
-    struct examination examination;
+    struct run run;
     const json_t *config;
     json_t *baseline;
 
@@ -11,8 +13,8 @@ static int run(struct arena *arena, struct options *options, struct error *err)
         return error_set(err,
                          "say where to save it with --out FILE, or print it with --format json");
     if (config_load(arena, options, NULL, &config, err) < 0 ||
-        examination_begin(arena, options, config, &examination, err) < 0 ||
-        baseline_take(&examination.probes, options->context, &baseline, err) < 0 ||
+        run_begin(arena, options, config, &run, err) < 0 ||
+        baseline_take(&run.probes, options->context, &baseline, err) < 0 ||
         (options->out && saved_document_write(arena, baseline, options->out, err) < 0))
         return -1;
     if (!format_is_for_people(options)) {
@@ -43,5 +45,5 @@ const struct command baseline_command = {
     .formats = "text json markdown",
     .examples = {"statefix baseline --out baseline.json",
                  "statefix baseline --context staging --out baseline.json"},
-    .run = run,
+    .run = run_baseline,
 };

@@ -2,8 +2,8 @@
 #ifndef STATEFIX_CLI_CLI_H
 #define STATEFIX_CLI_CLI_H
 
-#include "adapters/store/stores.h"
-#include "core/plan.h"
+#include "base/document.h"
+#include "engine/options.h"
 #include "report/outline.h"
 
 enum exit_code {
@@ -23,23 +23,6 @@ enum command_bit {
     KINDS = 1 << 6,
     SWEEP = 1 << 7,
     BASELINE = 1 << 8,
-};
-
-struct options {
-    const struct command *command;
-    string_list arguments;
-    const char *format, *color, *config, *snapshot_dir;
-    struct store_options store;
-    string_list assume_gone, links, excludes, previous;
-    const char *min_age, *timeout, *max_remove;
-    const char *out, *plan, *to, *show, *expire;
-    bool help, verbose, all, recursive, offline, force, strict, allow_unknown;
-    bool parent_missing, yes, dry_run, diff, discard_pending, plain_snapshot;
-    bool include_probable, include_protected, keep_parents;
-    bool affected;
-    const char *context, *region, *since, *wait;
-    string_list clusters, includes, crd_groups, namespaces, releases;
-    bool leftovers, deleting, include_kept, clear_finalizers;
 };
 
 struct command {
@@ -111,6 +94,9 @@ void say_raw(struct buf *text);
 /* A line that the next replaces, shown only at a terminal. NULL clears it. */
 void say_progress(const char *text);
 
+/* How the engine reaches this terminal. */
+extern const struct console terminal_console;
+
 bool can_ask(void);
 /* Returns the trimmed line that was typed, or "" at the end of input. */
 const char *ask_line(struct arena *arena, const char *question);
@@ -119,9 +105,5 @@ bool ask_yes(struct arena *arena, const char *question);
 /* Succeeds with --yes, or when a person at a terminal agrees. */
 int confirm(struct arena *arena, const struct options *options, const char *question,
             struct error *err);
-
-/* config.c: statefix.yaml from the directory (may be NULL) over that of the working directory. */
-int config_load(struct arena *arena, const struct options *options, const char *directory,
-                const json_t **config, struct error *err);
 
 #endif

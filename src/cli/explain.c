@@ -1,7 +1,7 @@
-#include "cli/subject.h"
+#include "cli/planning.h"
 
 #include "base/text.h"
-#include "core/select.h"
+#include "model/select.h"
 #include "report/explanation.h"
 
 static int select_nodes(const struct graph *graph, const char *text, node_list *nodes,
@@ -27,34 +27,33 @@ static int select_nodes(const struct graph *graph, const char *text, node_list *
     return nodes->count ? 0 : select_nothing_matches(graph, text, err);
 }
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_explain(struct arena *arena, struct options *options, struct error *err)
 {
     struct outline outline = {.arena = arena};
-    struct examination examination;
-    struct subject *subject;
+    struct run run;
+    struct state *state;
     node_list nodes = {0};
 
-    if (examine_path(arena, options, options_argument(options, 1), &examination, &subject, err) <
-            0 ||
-        select_nodes(subject->graph, options->arguments.items[0], &nodes, err) < 0)
+    if (plan_state_at(arena, options, options_argument(options, 1), &run, &state, err) < 0 ||
+        select_nodes(state->graph, options->arguments.items[0], &nodes, err) < 0)
         return -1;
     if (text_is(options->format, "json")) {
         json_t *list = json_array();
 
         EACH (node, nodes)
-            json_array_append_new(list, explanation_json(arena, subject->plan, *node));
+            json_array_append_new(list, explanation_json(arena, state->plan, *node));
         output_json(document_own(
             arena, json_pack("{si ss so so}", "version", REPORT_VERSION, "command", "explain",
-                             "state", document_string(subject->report.name), "resources", list)));
+                             "state", document_string(state->report.name), "resources", list)));
         return EXIT_CLEAN;
     }
     outline_add(&outline,
-                (struct line){.kind = LINE_ADVICE, .text = "In", .code = subject->report.name});
+                (struct line){.kind = LINE_ADVICE, .text = "In", .code = state->report.name});
     EACH (node, nodes)
-        explanation_outline(subject->plan, *node, &outline);
-    if (subject->graph->sealed_because)
+        explanation_outline(state->plan, *node, &outline);
+    if (state->graph->sealed_because)
         outline_add(&outline, (struct line){LINE_SECTION, TONE_WARNING, "NOTE", NULL,
-                                            subject->graph->sealed_because});
+                                            state->graph->sealed_because});
     output_outline(&outline, options->format);
     return EXIT_CLEAN;
 }
@@ -71,5 +70,5 @@ const struct command explain_command = {
     .least_arguments = 1,
     .most_arguments = 2,
     .examples = {"statefix explain helm_release.web", "statefix explain setup stack.json"},
-    .run = run,
+    .run = run_explain,
 };

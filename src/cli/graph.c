@@ -1,19 +1,19 @@
-#include "cli/subject.h"
+#include "cli/planning.h"
 
 #include "base/text.h"
 #include "report/picture.h"
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_graph(struct arena *arena, struct options *options, struct error *err)
 {
-    struct examination examination;
-    struct subject *subject;
+    struct run run;
+    struct state *state;
     struct buf text = {0};
 
-    if (examine_path(arena, options, options_argument(options, 0), &examination, &subject, err) < 0)
+    if (plan_state_at(arena, options, options_argument(options, 0), &run, &state, err) < 0)
         return -1;
 
     const struct shape *root =
-        picture_build(arena, subject->plan, subject->report.name,
+        picture_build(arena, state->plan, state->report.name,
                       (struct picture_options){options->affected, options->all});
     if (text_is(options->format, "dot"))
         picture_to_dot(root, &text);
@@ -36,5 +36,5 @@ const struct command graph_command = {
     .most_arguments = 1,
     .examples = {"statefix graph --affected",
                  "statefix graph stack.json --format dot | dot -Tsvg > stack.svg"},
-    .run = run,
+    .run = run_graph,
 };

@@ -253,7 +253,7 @@ int unknown_command(const char *name, struct error *err)
     struct text_guess guess = {.typed = name};
 
     for (const struct command *const *command = commands; *command; command++)
-        text_guess_offer(&guess, (*command)->name);
+        text_guess_consider(&guess, (*command)->name);
     if (guess.best)
         return error_set(err, "there is no command \"%s\"; did you mean %s?", name, guess.best);
     return error_set(err, "there is no command \"%s\"%s; `statefix --help` lists them", name,

@@ -1,40 +1,40 @@
-#include "cli/shelf.h"
-#include "cli/subject.h"
+#include "cli/planning.h"
+#include "cli/snapshot_listing.h"
 
-static int show(const struct subject *subject, struct error *err)
+static int show(const struct state *state, struct error *err)
 {
     const struct snapshot *snapshot;
     struct bytes stored;
 
-    if (subject_find_snapshot(subject, subject->options->show, &snapshot, err) < 0 ||
-        archive_read_state(subject->archive, subject->arena, snapshot, &stored, err) < 0)
+    if (state_find_snapshot(state, state->options->show, &snapshot, err) < 0 ||
+        archive_read_state(state->archive, state->arena, snapshot, &stored, err) < 0)
         return -1;
     output_write(stored);
     return EXIT_CLEAN;
 }
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_history(struct arena *arena, struct options *options, struct error *err)
 {
-    struct subject *subject;
+    struct state *state;
 
     if (options->show && options->expire)
         return error_set(err, "give either --show or --expire");
-    if (subject_open_with_snapshots(arena, options, &subject, err) < 0)
+    if (open_with_snapshots(arena, options, &state, err) < 0)
         return -1;
     if (options->show)
-        return show(subject, err);
+        return show(state, err);
 
-    struct shelf shelf = {
+    struct snapshot_listing listing = {
         .arena = arena,
         .options = options,
-        .name = subject->report.name,
-        .directory = subject->snapshot_directory,
-        .snapshots = subject->snapshots,
-        .repair = subject->torn_by ? subject_command(subject, "rollback") : NULL,
+        .name = state->report.name,
+        .directory = state->snapshot_directory,
+        .snapshots = state->snapshots,
+        .repair = state->torn_by ? state_command(state, "rollback") : NULL,
     };
     if (options->expire)
-        return shelf_expire(&shelf, err);
-    shelf_list(&shelf);
+        return snapshot_listing_expire(&listing, err);
+    snapshot_listing_print(&listing);
     return EXIT_CLEAN;
 }
 
@@ -49,5 +49,5 @@ const struct command history_command = {
     .most_arguments = 1,
     .examples = {"statefix history", "statefix history --show 3f2a9c1e07 > before.json",
                  "statefix history --expire 90d --yes"},
-    .run = run,
+    .run = run_history,
 };

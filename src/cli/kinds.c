@@ -2,9 +2,10 @@
 
 #include "adapters/catalog/builtin.h"
 #include "base/text.h"
+#include "engine/config.h"
 #include "report/kinds.h"
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_kinds(struct arena *arena, struct options *options, struct error *err)
 {
     struct outline outline = {.arena = arena};
     struct catalog *catalog;
@@ -35,5 +36,5 @@ const struct command kinds_command = {
                    "read-only permission that checking it needs.",
     .formats = "text json markdown",
     .examples = {"statefix kinds", "statefix kinds --format json"},
-    .run = run,
+    .run = run_kinds,
 };

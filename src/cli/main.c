@@ -56,6 +56,7 @@ static int dispatch(struct arena *arena, char **words, struct error *err)
     if (options->help)
         return help_run(arena, name, err);
     output_setup(options);
+    options->console = &terminal_console;
     return options->command->run(arena, options, err);
 }
 

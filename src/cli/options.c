@@ -150,7 +150,7 @@ static int unknown_option(const struct command *command, const char *word, const
     for (const struct option *option = option_table; option->name; option++) {
         if (!(option->commands & command->bit))
             continue;
-        text_guess_offer(&guess, option->name);
+        text_guess_consider(&guess, option->name);
         if (!guess.best && strlen(name) > 2 && text_starts(option->name, name))
             guess = (struct text_guess){name, option->name, 3};
     }

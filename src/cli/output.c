@@ -171,3 +171,5 @@ int confirm(struct arena *arena, const struct options *options, const char *ques
             err, "there is no terminal to ask at, so nothing was changed; add --yes to go ahead");
     return ask_yes(arena, question) ? 0 : error_set(err, "cancelled; nothing was changed");
 }
+
+const struct console terminal_console = {say_progress, say_trace, confirm};

@@ -1,62 +1,29 @@
 #include "cli/sweeping.h"
 
-#include "adapters/format/formats.h"
 #include "base/text.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "engine/prune.h"
 
 struct pruning {
     struct options *options;
-    struct subject *subject;
+    struct state *state;
     const json_t *saved_plan;
-    struct examination examination;
+    struct run run;
     struct report report;
     bool findings_shown;
 };
-
-static int prepare(struct subject *subject, struct change *change, struct error *err)
-{
-    struct arena *arena = subject->arena;
-    struct bytes packed;
-
-    change->cut = format_cut(subject->graph, subject->plan->removed);
-    change->stored = change->cut.text;
-    if (!subject->encoding.compression)
-        return 0;
-    if (encoding_encode(arena, rope_join(arena, &change->stored), subject->encoding, &packed, err) <
-        0)
-        return -1;
-    change->stored = rope_of(arena, packed);
-    return 0;
-}
-
-static int add_diff(struct subject *subject, struct outline *outline, struct error *err)
-{
-    struct graph *after;
-    struct change change;
-
-    if (prepare(subject, &change, err) < 0 ||
-        format_check_cut(subject->graph, subject->plan->removed, &change.cut.text, err) < 0 ||
-        formats_load(subject->arena, rope_join(subject->arena, &change.stored), &after, NULL, err) <
-            0)
-        return -1;
-    report_diff(subject->plan, after, outline);
-    return 0;
-}
 
 /* Where the output is for a program, a person who is to be asked gets a copy on standard error. */
 static int show_plan(struct pruning *pruning, struct error *err)
 {
     const struct options *options = pruning->options;
-    struct outline outline = {.arena = pruning->subject->arena};
+    struct outline outline = {.arena = pruning->state->arena};
     bool asking = !options->yes && !options->dry_run && can_ask();
 
     if (!format_is_for_people(options) && !asking)
         return 0;
     report_findings(&pruning->report, &outline);
-    if (options->diff && pruning->subject->plan->to_remove &&
-        add_diff(pruning->subject, &outline, err) < 0)
+    if (options->diff && pruning->state->plan->to_remove &&
+        prune_diff(pruning->state, &outline, err) < 0)
         return -1;
     if (format_is_for_people(options))
         output_outline(&outline, options->format);
@@ -69,86 +36,39 @@ static int show_plan(struct pruning *pruning, struct error *err)
 static int ask_about_probable(struct pruning *pruning, struct error *err)
 {
     const struct options *options = pruning->options;
-    struct subject *subject = pruning->subject;
-    size_t count = subject->plan->probable;
+    struct state *state = pruning->state;
+    size_t count = state->plan->probable;
 
     if (!count || options->yes || options->dry_run || pruning->saved_plan || !can_ask() ||
-        !ask_yes(subject->arena,
-                 arena_printf(subject->arena,
+        !ask_yes(state->arena,
+                 arena_printf(state->arena,
                               "%zu probably ran on a host that is gone. Remove %s too?", count,
                               count == 1 ? "it" : "them")))
         return 0;
-    pruning->examination.plan_options.include_probable = true;
-    examination_decide(&pruning->examination);
-    return subject->plan ? show_plan(pruning, err) : error_set(err, "%s", subject->report.error);
-}
-
-static int read_limit(const struct pruning *pruning, size_t *limit, struct error *err)
-{
-    const json_t *configured = json_object_get(pruning->subject->config, "max_remove");
-    const char *text = pruning->options->max_remove;
-
-    *limit = configured ? (size_t)json_integer_value(configured) : SIZE_MAX;
-    if (text && text[strspn(text, "0123456789")])
-        return error_set(err, "--max-remove needs a whole number, not \"%s\"", text);
-    if (text)
-        *limit = strtoull(text, NULL, 10);
-    return 0;
-}
-
-static int apply(struct pruning *pruning, struct error *err)
-{
-    struct subject *subject = pruning->subject;
-    const struct graph *graph = subject->graph;
-    struct change change = {.action = "prune",
-                            .format = graph->format->name,
-                            .identity = graph->identity,
-                            .prepare = prepare};
-
-    if (write_check(subject, graph->pending_operations, err) < 0 ||
-        confirm(subject->arena, pruning->options,
-                arena_printf(subject->arena,
-                             "Remove %zu from %s? Nothing live is touched, and a snapshot is kept.",
-                             subject->plan->to_remove, subject->store->label),
-                err) < 0)
-        return -1;
-    EACH (node, graph->nodes)
-        if (subject->plan->removed[(*node)->index])
-            LIST_PUSH(subject->arena, change.removed, (*node)->label);
-    return write_state(subject, &change, err);
+    pruning->run.plan_options.include_probable = true;
+    run_decide(&pruning->run);
+    return state->plan ? show_plan(pruning, err) : error_set(err, "%s", state->report.error);
 }
 
 static int prune(struct pruning *pruning, struct error *err)
 {
-    const struct options *options = pruning->options;
-    struct subject *subject = pruning->subject;
+    struct state *state = pruning->state;
     size_t limit;
 
-    if (read_limit(pruning, &limit, err) < 0 || subject_load(subject, err) < 0)
+    if (prune_load(state, &limit, err) < 0)
         return -1;
-    if (write_check_idle(subject, err) < 0) {
-        if (!options->dry_run)
-            return -1;
-        subject_notice(subject, "%s", err->text);
-    }
-    if (!options->dry_run)
-        write_expect(subject);
-    if ((pruning->saved_plan && saved_plan_check_state(pruning->saved_plan, subject, err) < 0) ||
-        examine_loaded(subject, &pruning->examination, err) < 0)
+    if ((pruning->saved_plan && saved_plan_check_state(pruning->saved_plan, state, err) < 0) ||
+        run_one_state(state, &pruning->run, err) < 0)
         return -1;
-    sweep_warn_of_balancers(subject);
+    sweep_warn_of_balancers(state);
     if (show_plan(pruning, err) < 0 ||
-        (pruning->saved_plan && saved_plan_check_removals(pruning->saved_plan, subject, err) < 0) ||
+        (pruning->saved_plan && saved_plan_check_removals(pruning->saved_plan, state, err) < 0) ||
         ask_about_probable(pruning, err) < 0)
         return -1;
-    if (subject->plan->to_remove > limit)
-        return error_set(
-            err, "%zu would be removed, and the limit (--max-remove) is %zu; nothing was changed",
-            subject->plan->to_remove, limit);
-    return subject->plan->to_remove && !options->dry_run ? apply(pruning, err) : 0;
+    return prune_apply(state, limit, err);
 }
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_prune(struct arena *arena, struct options *options, struct error *err)
 {
     struct pruning pruning = {.options = options,
                               .report = {.arena = arena, .unfolded = options->all}};
@@ -167,10 +87,10 @@ static int run(struct arena *arena, struct options *options, struct error *err)
     pruning.report.flags = options_repeat(arena, options);
     pruning.report.saved_plan = options->plan;
 
-    int result = subject_open(arena, options, &place, &pruning.subject, err);
-    LIST_PUSH(arena, pruning.report.states, &pruning.subject->report);
+    int result = state_open(arena, options, &place, &pruning.state, err);
+    LIST_PUSH(arena, pruning.report.states, &pruning.state->report);
     if (result < 0 || prune(&pruning, err) < 0)
-        pruning.subject->report.error = arena_strdup(arena, err->text);
+        pruning.state->report.error = arena_strdup(arena, err->text);
     return report_conclude(&pruning.report, options, pruning.findings_shown);
 }
 
@@ -187,5 +107,5 @@ const struct command prune_command = {
                  "statefix prune --parent-missing stack.json --dry-run --diff",
                  "statefix prune --parent-missing --yes --max-remove 50",
                  "statefix prune --plan plan.json --yes"},
-    .run = run,
+    .run = run_prune,
 };

@@ -1,11 +1,11 @@
 /* Plans that scan saves and prune carries out: schemas/plan.schema.json. */
-#include "cli/subject.h"
+#include "cli/planning.h"
 
 #include "base/crypto.h"
 #include "base/file.h"
 #include "base/instant.h"
 #include "base/text.h"
-#include "core/format.h"
+#include "model/format.h"
 
 #define PLAN_VERSION 1
 
@@ -14,21 +14,21 @@ static const char *const place_kinds[] = {[PLACE_FILE] = "file",
                                           [PLACE_TERRAFORM_PROJECT] = "terraform-project"};
 
 /* The serial counts here: a plan is for the very state that was reviewed. */
-static const char *digest_of(const struct subject *subject)
+static const char *digest_of(const struct state *state)
 {
-    return crypto_sha256(subject->arena, &subject->graph->text, 1);
+    return crypto_sha256(state->arena, &state->graph->text, 1);
 }
 
-static json_t *describe_state(const struct subject *subject, const struct place *place)
+static json_t *describe_state(const struct state *state, const struct place *place)
 {
-    const struct store_options *store = &subject->options->store;
+    const struct store_options *store = &state->options->store;
 
     return json_pack("{ss so so so so sb ss so ss}", "kind", place_kinds[place->kind], "path",
-                     document_string(place->path), "stack", document_string(subject->store->stack),
-                     "workspace", document_string(subject->store->workspace), "binary",
+                     document_string(place->path), "stack", document_string(state->store->stack),
+                     "workspace", document_string(state->store->workspace), "binary",
                      document_string(store->binary), "via_cli", store->via_cli, "format",
-                     subject->graph->format->name, "identity",
-                     document_string(subject->graph->identity), "sha256", digest_of(subject));
+                     state->graph->format->name, "identity",
+                     document_string(state->graph->identity), "sha256", digest_of(state));
 }
 
 int saved_document_write(struct arena *arena, const json_t *document, const char *path,
@@ -49,24 +49,24 @@ int saved_document_write(struct arena *arena, const json_t *document, const char
     return file_replace(path, buf_finish(&text, arena), 0644, err);
 }
 
-int saved_plan_write(const struct subject *subject, const struct place *place, const char *path,
+int saved_plan_write(const struct state *state, const struct place *place, const char *path,
                      struct error *err)
 {
-    struct arena *arena = subject->arena;
+    struct arena *arena = state->arena;
     json_t *options = json_object(), *parents = json_array(), *removals = json_array();
     json_t *plan =
         document_own(arena, json_pack("{ss si ss so so so so}", "statefix", "plan", "version",
                                       PLAN_VERSION, "created", instant_format(arena, instant_now()),
-                                      "state", describe_state(subject, place), "options", options,
+                                      "state", describe_state(state, place), "options", options,
                                       "parents", parents, "removals", removals));
 
-    options_save(subject->options, options);
-    EACH (parent, subject->linkage->parents)
+    options_save(state->options, options);
+    EACH (parent, state->evidence->parents)
         if (parent_vanished(*parent))
             json_array_append_new(parents, report_json_parent(arena, *parent));
-    EACH (node, subject->graph->nodes)
-        if (subject->plan->removed[(*node)->index])
-            json_array_append_new(removals, report_json_node(arena, subject->plan, *node));
+    EACH (node, state->graph->nodes)
+        if (state->plan->removed[(*node)->index])
+            json_array_append_new(removals, report_json_node(arena, state->plan, *node));
     return saved_document_write(arena, plan, path, err);
 }
 
@@ -106,21 +106,21 @@ int saved_plan_read(struct arena *arena, struct options *options, struct place *
     return error_set(err, "%s is damaged: it names no state; scan again", options->plan);
 }
 
-int saved_plan_check_state(const json_t *plan, const struct subject *subject, struct error *err)
+int saved_plan_check_state(const json_t *plan, const struct state *state, struct error *err)
 {
-    if (text_is(document_text(json_object_get(plan, "state"), "sha256"), digest_of(subject)))
+    if (text_is(document_text(json_object_get(plan, "state"), "sha256"), digest_of(state)))
         return 0;
     return error_set(
         err,
         "%s is not the state that the plan was made from, or has changed since; nothing was "
         "written. Scan again",
-        subject->store->label);
+        state->store->label);
 }
 
-int saved_plan_check_removals(const json_t *plan, const struct subject *subject, struct error *err)
+int saved_plan_check_removals(const json_t *plan, const struct state *state, struct error *err)
 {
-    const node_list *nodes = &subject->graph->nodes;
-    bool *planned = arena_array(subject->arena, nodes->count, sizeof *planned);
+    const node_list *nodes = &state->graph->nodes;
+    bool *planned = arena_array(state->arena, nodes->count, sizeof *planned);
     const json_t *removal;
     size_t i;
 
@@ -130,13 +130,13 @@ int saved_plan_check_removals(const json_t *plan, const struct subject *subject,
         if (position >= nodes->count ||
             !json_equal(
                 json_object_get(removal, "address"),
-                document_own(subject->arena, document_string(nodes->items[position]->address))))
+                document_own(state->arena, document_string(nodes->items[position]->address))))
             return error_set(
                 err, "the plan is damaged: removal %zu is not in the state; scan again", i + 1);
         planned[position] = true;
     }
     for (i = 0; i < nodes->count; i++)
-        if (planned[i] != subject->plan->removed[i])
+        if (planned[i] != state->plan->removed[i])
             return error_set(
                 err,
                 "the plan no longer holds: checked again, %s would %s; nothing was written. "

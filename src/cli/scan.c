@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "engine/config.h"
+#include "engine/write.h"
 
 static int gather(struct arena *arena, const struct options *options, place_list *places,
                   struct error *err)
@@ -30,51 +32,50 @@ static int gather(struct arena *arena, const struct options *options, place_list
 }
 
 /* Returns NULL for a state that an earlier place led to already. */
-static struct subject *open_once(struct arena *arena, const struct options *options,
-                                 const struct place *place, struct map *seen)
+static struct state *open_once(struct arena *arena, const struct options *options,
+                               const struct place *place, struct map *seen)
 {
-    struct subject *subject;
+    struct state *state;
     struct error err;
-    int result = subject_open(arena, options, place, &subject, &err);
+    int result = state_open(arena, options, place, &state, &err);
 
-    if (result == 0 && subject->store->path) {
-        void **earlier = map_place(arena, seen, path_resolve(arena, subject->store->path));
+    if (result == 0 && state->store->path) {
+        void **earlier = map_place(arena, seen, path_resolve(arena, state->store->path));
 
         if (*earlier)
             return NULL;
-        *earlier = subject;
+        *earlier = state;
     }
-    if (result < 0 || subject_load(subject, &err) < 0)
-        subject->report.error = arena_strdup(arena, err.text);
-    else if (!(options->offline && !subject->store->path) && write_check_idle(subject, &err) < 0)
-        subject_notice(subject, "%s", err.text);
-    return subject;
+    if (result < 0 || state_load(state, &err) < 0)
+        state->report.error = arena_strdup(arena, err.text);
+    else if (!(options->offline && !state->store->path) && write_check_idle(state, &err) < 0)
+        state_notice(state, "%s", err.text);
+    return state;
 }
 
 /* One pool of probes serves all the states, so only one configuration can set it up. */
-static void notice_ignored_settings(struct subject *subject, json_t *shared)
+static void notice_ignored_settings(struct state *state, json_t *shared)
 {
     static const char *const own[] = {"version", "links",  "exclude",     "checks",
                                       "catalog", "binary", "snapshot_dir"};
     const char *key;
     json_t *value;
 
-    json_object_foreach ((json_t *)subject->config, key, value)
+    json_object_foreach ((json_t *)state->config, key, value)
         if (!text_among(&(string_list){(const char **)own, COUNT_OF(own), 0}, key) &&
             !json_equal(value, json_object_get(shared, key)))
-            subject_notice(
-                subject,
-                "\"%s\" in this state's statefix.yaml is not used: with many states it is "
-                "read from the working directory's",
-                key);
+            state_notice(state,
+                         "\"%s\" in this state's statefix.yaml is not used: with many states it is "
+                         "read from the working directory's",
+                         key);
 }
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_scan(struct arena *arena, struct options *options, struct error *err)
 {
     struct report report = {
         .arena = arena, .flags = options_repeat(arena, options), .unfolded = options->all};
-    struct examination examination;
-    subject_list loaded = {0};
+    struct run run;
+    state_list loaded = {0};
     place_list places = {0};
     struct map seen = {0};
     const json_t *config;
@@ -82,7 +83,7 @@ static int run(struct arena *arena, struct options *options, struct error *err)
     if (sweep_check_scan(options, err) < 0 || gather(arena, options, &places, err) < 0 ||
         config_load(arena, options, places.count == 1 ? place_directory(arena, places.items) : NULL,
                     &config, err) < 0 ||
-        examination_begin(arena, options, config, &examination, err) < 0)
+        run_begin(arena, options, config, &run, err) < 0)
         return -1;
     if (options->out && places.count != 1)
         return error_set(err, "--out saves the plan for one state, and %zu were given",
@@ -91,19 +92,19 @@ static int run(struct arena *arena, struct options *options, struct error *err)
         say_progress(arena_printf(arena, "Reading state %zu of %zu...",
                                   (size_t)(place - places.items) + 1, places.count));
 
-        struct subject *subject = open_once(arena, options, place, &seen);
-        if (!subject)
+        struct state *state = open_once(arena, options, place, &seen);
+        if (!state)
             continue;
-        LIST_PUSH(arena, report.states, &subject->report);
-        if (subject->report.error)
+        LIST_PUSH(arena, report.states, &state->report);
+        if (state->report.error)
             continue;
-        notice_ignored_settings(subject, (json_t *)config);
-        LIST_PUSH(arena, loaded, subject);
+        notice_ignored_settings(state, (json_t *)config);
+        LIST_PUSH(arena, loaded, state);
     }
-    examination.subjects = loaded;
-    if (examination_run(&examination, err) < 0)
+    run.states = loaded;
+    if (run_plan(&run, err) < 0)
         return -1;
-    if (options->leftovers && sweep_for_scan(&examination, &report, err) < 0)
+    if (options->leftovers && sweep_for_scan(&run, &report, err) < 0)
         return -1;
     if (options->out && loaded.count && loaded.items[0]->plan &&
         saved_plan_write(loaded.items[0], places.items, options->out, err) < 0)
@@ -125,5 +126,5 @@ const struct command scan_command = {
     .examples = {"statefix scan", "statefix scan stack.json --assume-gone ssh://192.0.2.7",
                  "statefix scan --recursive infra --format markdown",
                  "statefix scan --out plan.json"},
-    .run = run,
+    .run = run_scan,
 };

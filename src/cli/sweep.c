@@ -2,6 +2,7 @@
 
 #include "base/instant.h"
 #include "base/text.h"
+#include "engine/config.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,21 +26,21 @@ static bool wants_default_state(struct arena *arena, const struct options *optio
            places_at(arena, NULL, &options->store, &places, &none) == 0;
 }
 
-static int open_states(struct arena *arena, const struct options *options, subject_list *subjects,
+static int open_states(struct arena *arena, const struct options *options, state_list *states,
                        struct error *err)
 {
     size_t count = options->arguments.count;
 
     for (size_t i = 0; i < count || (i == 0 && wants_default_state(arena, options)); i++) {
-        struct subject *subject;
+        struct state *state;
         struct place place;
 
         if (place_choose(arena, options, options_argument(options, i), &place, err) < 0)
             return count ? -1 : error_wrap(err, "give a state, --context, --cluster or --region");
-        if (subject_open(arena, options, &place, &subject, err) < 0 ||
-            (!is_about_snapshots(options) && subject_load(subject, err) < 0))
+        if (state_open(arena, options, &place, &state, err) < 0 ||
+            (!is_about_snapshots(options) && state_load(state, err) < 0))
             return -1;
-        LIST_PUSH(arena, *subjects, subject);
+        LIST_PUSH(arena, *states, state);
     }
     return 0;
 }
@@ -61,7 +62,7 @@ static int check_limit(const struct sweeping *sweeping, size_t count, struct err
     return 0;
 }
 
-static const char *question_for(const struct sweeping *sweeping, size_t count)
+static const char *request_for(const struct sweeping *sweeping, size_t count)
 {
     string_list areas = {0};
 
@@ -96,7 +97,7 @@ static int show_and_delete(struct sweeping *sweeping, int64_t wait, struct error
     if (getenv(SNAPSHOT_KEY_VARIABLE) && !snapshot_key())
         return error_set(err, SNAPSHOT_KEY_VARIABLE
                          " is set, but empty; give it a key, or unset it for a clear snapshot");
-    if (confirm(sweeping->arena, options, question_for(sweeping, count), err) < 0)
+    if (confirm(sweeping->arena, options, request_for(sweeping, count), err) < 0)
         return -1;
     return sweep_delete(sweeping, wait, err);
 }
@@ -126,12 +127,11 @@ static int conclude(struct sweeping *sweeping)
     return report->exit_code;
 }
 
-static int survey(struct examination *examination, const json_t *plan, struct sweeping *sweeping,
-                  struct error *err)
+static int survey(struct run *run, const json_t *plan, struct sweeping *sweeping, struct error *err)
 {
-    const struct options *options = examination->options;
+    const struct options *options = run->options;
 
-    if (sweep_survey(examination, sweeping, err) < 0)
+    if (sweep_survey(run, sweeping, err) < 0)
         return -1;
     if (!sweeping->findings->areas.count)
         return error_set(err,
@@ -141,8 +141,8 @@ static int survey(struct examination *examination, const json_t *plan, struct sw
     /* A sweep that could look nowhere must not pass for one that found nothing. */
     if (findings_totals(sweeping->findings).unchecked == sweeping->findings->areas.count)
         sweeping->findings->areas.items[0]->optional = false;
-    EACH (subject, examination->subjects)
-        EACH (notice, (*subject)->report.notices)
+    EACH (state, run->states)
+        EACH (notice, (*state)->report.notices)
             LIST_PUSH(sweeping->arena, sweeping->findings->notices, *notice);
     if (plan)
         sweep_plan_apply(plan, sweeping->findings);
@@ -150,12 +150,12 @@ static int survey(struct examination *examination, const json_t *plan, struct sw
     return options->out ? sweep_plan_write(sweeping, options->out, err) : 0;
 }
 
-static int run(struct arena *arena, struct options *options, struct error *err)
+static int run_sweep(struct arena *arena, struct options *options, struct error *err)
 {
     struct sweeping *sweeping = ARENA_NEW(arena, struct sweeping);
-    struct examination examination;
+    struct run run;
     const json_t *plan = NULL, *config;
-    subject_list subjects = {0};
+    state_list states = {0};
     int64_t wait;
 
     if (options->deleting && (options->out || is_about_snapshots(options)))
@@ -164,21 +164,21 @@ static int run(struct arena *arena, struct options *options, struct error *err)
         return error_wrap(err, "--wait");
     if ((options->plan && sweep_plan_read(arena, options, &plan, err) < 0) ||
         (!(is_about_snapshots(options) && options->snapshot_dir) &&
-         open_states(arena, options, &subjects, err) < 0) ||
+         open_states(arena, options, &states, err) < 0) ||
         config_load(arena, options, NULL, &config, err) < 0)
         return -1;
-    if (subjects.count == 1)
-        config = subjects.items[0]->config;
+    if (states.count == 1)
+        config = states.items[0]->config;
     sweeping->snapshot_directory =
-        subjects.count ? subjects.items[0]->snapshot_directory
-                       : text_or(options->snapshot_dir,
-                                 text_or(document_text(config, "snapshot_dir"), ".statefix"));
+        states.count ? states.items[0]->snapshot_directory
+                     : text_or(options->snapshot_dir,
+                               text_or(document_text(config, "snapshot_dir"), ".statefix"));
     if (is_about_snapshots(options))
         return sweep_snapshots(arena, options, sweeping->snapshot_directory, err);
-    if (examination_begin(arena, options, config, &examination, err) < 0)
+    if (run_begin(arena, options, config, &run, err) < 0)
         return -1;
-    examination.subjects = subjects;
-    if (survey(&examination, plan, sweeping, err) < 0)
+    run.states = states;
+    if (survey(&run, plan, sweeping, err) < 0)
         return -1;
     if (show_and_delete(sweeping, wait, err) < 0)
         sweeping->report.error = arena_strdup(arena, err->text);
@@ -200,5 +200,5 @@ const struct command sweep_command = {
     .examples = {"statefix sweep", "statefix sweep --cluster blue --region us-east-1 --delete",
                  "statefix sweep --since baseline.json --include-kept --clear-finalizers --delete",
                  "statefix sweep --context staging --out sweep.json"},
-    .run = run,
+    .run = run_sweep,
 };

@@ -3,7 +3,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
-#include "cli/shelf.h"
+#include "cli/snapshot_listing.h"
 
 #include <string.h>
 
@@ -66,22 +66,22 @@ int sweep_take_snapshot(struct sweeping *sweeping, struct error *err)
     return result < 0 ? error_wrap(err, "no snapshot could be taken, so nothing was deleted") : 0;
 }
 
-static int show(const struct shelf *shelf, struct archive *archive, struct error *err)
+static int show(const struct snapshot_listing *listing, struct archive *archive, struct error *err)
 {
-    const char *id = shelf->options->show;
-    struct arena *arena = shelf->arena;
+    const char *id = listing->options->show;
+    struct arena *arena = listing->arena;
     const struct snapshot *found = NULL;
     string_list ids = {0};
     struct bytes text;
 
-    EACH (snapshot, shelf->snapshots) {
+    EACH (snapshot, listing->snapshots) {
         LIST_PUSH(arena, ids, snapshot_short_id(arena, snapshot));
         if (!found &&
             (text_is(id, "last") || (strlen(id) >= SHORTEST_ID && text_starts(snapshot->id, id))))
             found = snapshot;
     }
     if (!found)
-        return error_set(err, "%s has no sweep's snapshot %s%s%s", shelf->directory, id,
+        return error_set(err, "%s has no sweep's snapshot %s%s%s", listing->directory, id,
                          ids.count ? "; it has " : "", text_join(arena, &ids, ", "));
     if (archive_read_state(archive, arena, found, &text, err) < 0)
         return -1;
@@ -92,13 +92,13 @@ static int show(const struct shelf *shelf, struct archive *archive, struct error
 int sweep_snapshots(struct arena *arena, const struct options *options, const char *directory,
                     struct error *err)
 {
-    struct shelf shelf = {arena, options, "live resources", directory};
+    struct snapshot_listing listing = {arena, options, "live resources", directory};
     struct archive *archive;
 
     if (options->show && options->expire)
         return error_set(err, "give either --show or --expire");
     if (archive_open(arena, directory, ARCHIVE_READ, snapshot_key(), &archive, err) < 0 ||
-        archive_list(archive, SNAPSHOT_NAME, &shelf.snapshots, err) < 0)
+        archive_list(archive, SNAPSHOT_NAME, &listing.snapshots, err) < 0)
         return -1;
-    return options->show ? show(&shelf, archive, err) : shelf_expire(&shelf, err);
+    return options->show ? show(&listing, archive, err) : snapshot_listing_expire(&listing, err);
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "engine/older.h"
 
 #include <string.h>
 
@@ -12,18 +13,17 @@ static void add_older(struct graph *older, const char *name, void *records)
     records_add(records, older, name);
 }
 
-static int read_records(const subject_list *subjects, struct sweep_request *request,
-                        struct error *err)
+static int read_records(const state_list *states, struct sweep_request *request, struct error *err)
 {
-    EACH (subject, *subjects) {
-        string_list standing = document_texts(request->arena, (*subject)->config, "exclude");
+    EACH (state, *states) {
+        string_list standing = document_texts(request->arena, (*state)->config, "exclude");
 
-        records_add(&request->records, (*subject)->graph, NULL);
+        records_add(&request->records, (*state)->graph, NULL);
         EACH (pattern, standing)
             LIST_PUSH(request->arena, request->excludes, *pattern);
     }
-    EACH (subject, *subjects)
-        if (memory_visit(*subject, subjects->count == 1, add_older, &request->records, err) < 0)
+    EACH (state, *states)
+        if (older_states_visit(*state, states->count == 1, add_older, &request->records, err) < 0)
             return -1;
     return 0;
 }
@@ -63,9 +63,9 @@ static void notice_unmatched(struct findings *findings, const struct options *op
     }
 }
 
-static const char *command_of(const struct examination *examination)
+static const char *command_of(const struct run *run)
 {
-    struct options options = *examination->options;
+    struct options options = *run->options;
     struct buf text = {0};
 
     /* What a scan assumes is about its parents, and each state's argument selects its stack. */
@@ -74,33 +74,32 @@ static const char *command_of(const struct examination *examination)
     options.command = &sweep_command;
     options.store = (struct store_options){0};
     buf_puts(&text, "statefix sweep");
-    EACH (subject, examination->subjects)
-        buf_printf(&text, " %s", (*subject)->store->argument);
-    buf_puts(&text, options_repeat(examination->arena, &options));
-    return buf_finish(&text, examination->arena).data;
+    EACH (state, run->states)
+        buf_printf(&text, " %s", (*state)->store->argument);
+    buf_puts(&text, options_repeat(run->arena, &options));
+    return buf_finish(&text, run->arena).data;
 }
 
-int sweep_survey(const struct examination *examination, struct sweeping *sweeping,
-                 struct error *err)
+int sweep_survey(const struct run *run, struct sweeping *sweeping, struct error *err)
 {
-    const struct options *options = sweeping->options = examination->options;
-    struct arena *arena = sweeping->arena = examination->arena;
+    const struct options *options = sweeping->options = run->options;
+    struct arena *arena = sweeping->arena = run->arena;
     struct sweep_request *request = &sweeping->request;
     bool in_scan = options->command != &sweep_command;
     struct survey *survey;
 
     *request = (struct sweep_request){
         .arena = arena,
-        .config = examination->probes.config,
-        .timeout = examination->probes.timeout,
-        .min_age = examination->plan_options.verdicts.min_age,
-        .trace = examination->probes.trace,
+        .config = run->probes.config,
+        .timeout = run->probes.timeout,
+        .min_age = run->plan_options.verdicts.min_age,
+        .trace = run->probes.trace,
         .records = {.arena = arena},
         .context = options->context,
         .region = options->region,
         .clusters = options->clusters,
         .assume_gone = in_scan ? (string_list){0} : options->assume_gone,
-        .excludes = document_texts(arena, examination->probes.config, "exclude"),
+        .excludes = document_texts(arena, run->probes.config, "exclude"),
         .includes = options->includes,
         .crd_groups = options->crd_groups,
         .namespaces = options->namespaces,
@@ -116,15 +115,14 @@ int sweep_survey(const struct examination *examination, struct sweeping *sweepin
                              check_patterns("--namespace", &options->namespaces, err) < 0)
         return -1;
     say_progress("Looking for leftovers...");
-    if (read_records(&examination->subjects, request, err) < 0 ||
+    if (read_records(&run->states, request, err) < 0 ||
         survey_run(arena, request, false, &survey, err) < 0)
         return -1;
     sweeping->findings = &survey->findings;
-    sweeping->report = (struct sweep_report){.findings = sweeping->findings,
-                                             .command = command_of(examination),
-                                             .unfolded = options->all};
-    EACH (subject, examination->subjects)
-        LIST_PUSH(arena, sweeping->report.states, (*subject)->report.name);
+    sweeping->report = (struct sweep_report){
+        .findings = sweeping->findings, .command = command_of(run), .unfolded = options->all};
+    EACH (state, run->states)
+        LIST_PUSH(arena, sweeping->report.states, (*state)->report.name);
     notice_unmatched(sweeping->findings, options);
     return 0;
 }
@@ -154,34 +152,32 @@ int sweep_check_scan(const struct options *options, struct error *err)
     return 0;
 }
 
-int sweep_for_scan(const struct examination *examination, struct report *report, struct error *err)
+int sweep_for_scan(const struct run *run, struct report *report, struct error *err)
 {
-    struct sweeping *sweeping = ARENA_NEW(examination->arena, struct sweeping);
+    struct sweeping *sweeping = ARENA_NEW(run->arena, struct sweeping);
 
-    if (sweep_survey(examination, sweeping, err) < 0)
+    if (sweep_survey(run, sweeping, err) < 0)
         return -1;
-    sweeping->report.exit_code = sweep_exit_code(&sweeping->report, examination->options);
+    sweeping->report.exit_code = sweep_exit_code(&sweeping->report, run->options);
     report->leftovers = &sweeping->report;
     return 0;
 }
 
-void sweep_warn_of_balancers(struct subject *subject)
+void sweep_warn_of_balancers(struct state *state)
 {
     const struct node *first = NULL;
     size_t count = 0;
 
-    EACH (node, subject->graph->nodes)
-        if (subject->plan->removed[(*node)->index] &&
-            records_wants_balancer(subject->graph, *node)) {
+    EACH (node, state->graph->nodes)
+        if (state->plan->removed[(*node)->index] && records_wants_balancer(state->graph, *node)) {
             first = first ? first : *node;
             count++;
         }
     if (first)
-        subject_notice(subject,
-                       "%s%s may have left a load balancer running, which forgetting it does not "
-                       "delete; `%s` looks for it",
-                       first->brief,
-                       count > 1 ? arena_printf(subject->arena, " (and %zu like it)", count - 1)
-                                 : "",
-                       subject_command(subject, "sweep"));
+        state_notice(state,
+                     "%s%s may have left a load balancer running, which forgetting it does not "
+                     "delete; `%s` looks for it",
+                     first->brief,
+                     count > 1 ? arena_printf(state->arena, " (and %zu like it)", count - 1) : "",
+                     state_command(state, "sweep"));
 }

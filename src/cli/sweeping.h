@@ -3,7 +3,7 @@
 #define STATEFIX_CLI_SWEEPING_H
 
 #include "adapters/sweep/survey.h"
-#include "cli/subject.h"
+#include "cli/planning.h"
 
 struct sweeping {
     struct arena *arena;
@@ -14,16 +14,15 @@ struct sweeping {
     const char *snapshot_directory;
 };
 
-/* sweep_survey.c: reads the examination's states and their older versions, and looks. */
-int sweep_survey(const struct examination *examination, struct sweeping *sweeping,
-                 struct error *err);
+/* sweep_survey.c: reads the run's states and their older versions, and looks. */
+int sweep_survey(const struct run *run, struct sweeping *sweeping, struct error *err);
 int sweep_exit_code(const struct sweep_report *report, const struct options *options);
 
 int sweep_check_scan(const struct options *options, struct error *err);
-int sweep_for_scan(const struct examination *examination, struct report *report, struct error *err);
+int sweep_for_scan(const struct run *run, struct report *report, struct error *err);
 
 /* Adds a notice if the plan forgets something that may have a load balancer. */
-void sweep_warn_of_balancers(struct subject *subject);
+void sweep_warn_of_balancers(struct state *state);
 
 /*
  * sweep_delete.c: takes the snapshot, and then deletes stage by stage whatever a fresh look still

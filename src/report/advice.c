@@ -3,7 +3,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
-#include "core/value.h"
+#include "model/value.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ bool parent_is_reported(const struct parent *parent)
 
 bool node_is_unlinked(const struct plan *plan, const struct node *node)
 {
-    const struct ties *ties = &plan->linkage->ties[node->index];
+    const struct ties *ties = &plan->evidence->ties[node->index];
 
     return ties->unlinked && !ties->excluded &&
            plan_decision(plan, node)->outcome < OUTCOME_UNDECIDED;
@@ -38,7 +38,7 @@ struct totals state_totals(const struct state_report *state)
     totals.undecided = plan->undecided;
     totals.unknown = plan->unknown;
     totals.critical_unknown = plan->critical_unknown;
-    EACH (node, plan->linkage->graph->nodes)
+    EACH (node, plan->evidence->graph->nodes)
         totals.unlinked += node_is_unlinked(plan, *node);
     return totals;
 }
@@ -101,7 +101,7 @@ const char *advice_for_unknown(struct arena *arena, const struct parent *parent)
 
 const char *advice_to_link(struct arena *arena, const struct plan *plan, const struct node *node)
 {
-    const struct traits *traits = plan->linkage->ties[node->index].traits;
+    const struct traits *traits = plan->evidence->ties[node->index].traits;
     bool own_host = traits->connection || traits->connects_like || !node->provider ||
                     !node_is_unlinked(plan, node);
     const struct parent *parent = plan_decision(plan, node)->parent;
@@ -113,7 +113,7 @@ const char *advice_to_link(struct arena *arena, const struct plan *plan, const s
 
 const char *advice_for_history(struct arena *arena, const struct plan *plan)
 {
-    const struct graph *graph = plan->linkage->graph;
+    const struct graph *graph = plan->evidence->graph;
 
     if (!graph->is_export || !graph->identity)
         return NULL;
@@ -123,7 +123,7 @@ const char *advice_for_history(struct arena *arena, const struct plan *plan)
 
 const char *skipped_on_removal(const struct plan *plan, const struct node *node)
 {
-    const struct traits *traits = plan->linkage->ties[node->index].traits;
+    const struct traits *traits = plan->evidence->ties[node->index].traits;
 
     /* A sealed script counts too, so this looks only at whether the member is there. */
     EACH (name, traits->delete_script) {
@@ -151,18 +151,18 @@ static void add_all(struct arena *arena, string_list *list, const string_list *m
 
 string_list state_warnings(struct arena *arena, const struct state_report *state)
 {
-    const struct linkage *linkage = state->plan ? state->plan->linkage : NULL;
+    const struct evidence *evidence = state->plan ? state->plan->evidence : NULL;
     string_list warnings = {0};
 
-    if (linkage) {
-        EACH (node, linkage->graph->nodes) {
+    if (evidence) {
+        EACH (node, evidence->graph->nodes) {
             const struct decision *decision = plan_decision(state->plan, *node);
-            const char *blocker = linkage->ties[(*node)->index].traits->blocks_plan;
+            const char *blocker = evidence->ties[(*node)->index].traits->blocks_plan;
 
             if (blocker && decision->outcome >= OUTCOME_UNDECIDED)
                 add_once(arena, &warnings, blocker);
-            if (((*node)->data || (*node)->external) && linkage->ties[(*node)->index].self &&
-                linkage->ties[(*node)->index].self->verdict == VERDICT_GONE &&
+            if (((*node)->data || (*node)->external) && evidence->ties[(*node)->index].self &&
+                evidence->ties[(*node)->index].self->verdict == VERDICT_GONE &&
                 decision->outcome == OUTCOME_SURVIVES)
                 LIST_PUSH(
                     arena, warnings,
@@ -171,10 +171,10 @@ string_list state_warnings(struct arena *arena, const struct state_report *state
                                  "that exists again or the configuration changes",
                                  (*node)->brief));
         }
-        if (linkage->graph->sealed_because)
-            LIST_PUSH(arena, warnings, linkage->graph->sealed_because);
-        add_all(arena, &warnings, &linkage->graph->notices);
-        add_all(arena, &warnings, &linkage->notices);
+        if (evidence->graph->sealed_because)
+            LIST_PUSH(arena, warnings, evidence->graph->sealed_because);
+        add_all(arena, &warnings, &evidence->graph->notices);
+        add_all(arena, &warnings, &evidence->notices);
     }
     add_all(arena, &warnings, &state->notices);
     return warnings;

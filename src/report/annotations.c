@@ -64,7 +64,7 @@ void report_annotations(const struct report *report, struct buf *out)
             annotate(&annotator, true, (*state)->name, (*state)->error);
         if (!plan)
             continue;
-        EACH (each, plan->linkage->parents) {
+        EACH (each, plan->evidence->parents) {
             const struct parent *parent = *each;
             bool failing = parent_vanished(parent)
                                ? report->exit_code == 2 &&

@@ -4,14 +4,14 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "core/format.h"
+#include "model/format.h"
 
 #include <string.h>
 
-static void comment(struct buf *out, const char *subject, const char *remark)
+static void comment(struct buf *out, const char *state, const char *remark)
 {
     buf_puts(out, "# ");
-    quote_printable(out, subject);
+    quote_printable(out, state);
     buf_puts(out, ": ");
     quote_printable(out, remark);
     buf_putc(out, '\n');
@@ -33,7 +33,7 @@ static void terraform_commands(struct arena *arena, const struct state_report *s
                                struct buf *out)
 {
     const struct store *store = state->store;
-    const struct graph *graph = state->plan->linkage->graph;
+    const struct graph *graph = state->plan->evidence->graph;
     bool any_superseded = false;
 
     EACH (node, graph->nodes)
@@ -56,7 +56,7 @@ static void terraform_commands(struct arena *arena, const struct state_report *s
 /* Backwards, since `state delete` refuses a resource while anything refers to it. */
 static void pulumi_commands(struct arena *arena, const struct state_report *state, struct buf *out)
 {
-    const struct graph *graph = state->plan->linkage->graph;
+    const struct graph *graph = state->plan->evidence->graph;
     bool *referred_to = arena_array(arena, graph->groups.count, sizeof(bool));
     const char *stack = text_or(state->store->stack, path_name(text_or(graph->identity, "STACK")));
 
@@ -94,7 +94,7 @@ void report_commands(const struct report *report, struct buf *out)
                                     plan->to_remove, plan->undecided)
                      : state->error);
         if (plan)
-            (text_is(plan->linkage->graph->format->name, "pulumi")
+            (text_is(plan->evidence->graph->format->name, "pulumi")
                  ? pulumi_commands
                  : terraform_commands)(report->arena, state, out);
     }

@@ -50,7 +50,7 @@ static void say_changed(struct outline *outline, const struct node *old, const s
 
 void report_diff(const struct plan *plan, const struct graph *after, struct outline *outline)
 {
-    const struct graph *before = plan->linkage->graph;
+    const struct graph *before = plan->evidence->graph;
     struct arena *arena = outline->arena;
     size_t next = 0;
 

@@ -30,7 +30,7 @@ static void follow(struct arena *arena, const struct plan *plan, const struct no
     if (*visited || depth == MAX_DEPTH)
         return;
     *visited = seen;
-    EACH (link, plan->linkage->ties[node->index].links) {
+    EACH (link, plan->evidence->ties[node->index].links) {
         size_t shown = 0;
 
         for (int vanished = 1; vanished >= 0; vanished--)
@@ -47,7 +47,7 @@ static void follow(struct arena *arena, const struct plan *plan, const struct no
 
 static chain chain_of(struct arena *arena, const struct plan *plan, const struct node *node)
 {
-    const struct parent *self = plan->linkage->ties[node->index].self;
+    const struct parent *self = plan->evidence->ties[node->index].self;
     struct map seen = {0};
     chain steps = {0};
 
@@ -59,7 +59,7 @@ static chain chain_of(struct arena *arena, const struct plan *plan, const struct
 
 static const char *reason_for(const struct plan *plan, const struct node *node, const chain *steps)
 {
-    const struct ties *ties = &plan->linkage->ties[node->index];
+    const struct ties *ties = &plan->evidence->ties[node->index];
 
     if (plan_decision(plan, node)->why)
         return plan_decision(plan, node)->why;
@@ -86,7 +86,7 @@ static string_list levers(struct arena *arena, const struct plan *plan, const st
             !step->parent->inner && (!step->link || step->link->strength >= LINK_PROBABLE))
             to_remove = advice_for_unknown(arena, step->parent);
     if (!to_remove && decision->outcome < OUTCOME_UNDECIDED && !decision->excluded && !node->data &&
-        !node->defines && !plan->linkage->ties[node->index].self)
+        !node->defines && !plan->evidence->ties[node->index].self)
         to_remove = advice_to_link(arena, plan, node);
     if (to_remove) {
         LIST_PUSH(arena, flags, to_remove);

@@ -3,7 +3,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
-#include "core/format.h"
+#include "model/format.h"
 
 #include <string.h>
 
@@ -52,7 +52,7 @@ static size_t rows_shown(const struct writer *writer, size_t count)
 static const char *shared_note(const struct writer *writer, const struct node *node,
                                enum outcome outcome)
 {
-    return outcome > OUTCOME_SURVIVES ? writer->plan->linkage->ties[node->index].traits->on_removal
+    return outcome > OUTCOME_SURVIVES ? writer->plan->evidence->ties[node->index].traits->on_removal
                                       : NULL;
 }
 
@@ -259,7 +259,7 @@ static void say_unknown(const struct writer *writer)
     LIST(parent_list *) causes = {0};
     struct map by_evidence = {0};
 
-    EACH (parent, writer->plan->linkage->parents) {
+    EACH (parent, writer->plan->evidence->parents) {
         if (!parent_is_reported(*parent) || (*parent)->verdict != VERDICT_UNKNOWN)
             continue;
 
@@ -297,7 +297,7 @@ static void say_vanished(const struct writer *writer, const struct bundles *list
     parent_list parents = {0};
     node_list rest = {0};
 
-    EACH (parent, writer->plan->linkage->parents)
+    EACH (parent, writer->plan->evidence->parents)
         /* One that is listed under its own container, with all that it held, needs no section. */
         if (parent_vanished(*parent) &&
             (!(*parent)->entries.count ||
@@ -328,16 +328,16 @@ static void say_vanished(const struct writer *writer, const struct bundles *list
 
 static void say_unlinked(const struct writer *writer)
 {
-    const struct linkage *linkage = writer->plan->linkage;
+    const struct evidence *evidence = writer->plan->evidence;
     const char *history = advice_for_history(writer->arena, writer->plan);
     struct bundles reasons = {0};
     struct buf key = {0};
 
-    EACH (node, linkage->graph->nodes) {
+    EACH (node, evidence->graph->nodes) {
         if (!node_is_unlinked(writer->plan, *node))
             continue;
         buf_clear(&key);
-        buf_printf(&key, "%s %p", linkage->ties[(*node)->index].unlinked,
+        buf_printf(&key, "%s %p", evidence->ties[(*node)->index].unlinked,
                    (void *)(*node)->provider);
         bundle(writer->arena, &reasons, key.data, *node);
     }
@@ -350,7 +350,7 @@ static void say_unlinked(const struct writer *writer)
         const struct node *first = (*like)->items[0];
 
         say(writer, LINE_REASON,
-            arena_printf(writer->arena, "%s:", linkage->ties[first->index].unlinked), NULL);
+            arena_printf(writer->arena, "%s:", evidence->ties[first->index].unlinked), NULL);
         say_items(writer, *like, OUTCOME_UNAFFECTED);
         say(writer, LINE_HINT, "to say where:", advice_to_link(writer->arena, writer->plan, first));
         if (history)
@@ -376,10 +376,10 @@ static void say_list(const struct writer *writer, const char *tag, const string_
 
 static const char *describe_state(struct arena *arena, const struct plan *plan)
 {
-    const struct graph *graph = plan->linkage->graph;
+    const struct graph *graph = plan->evidence->graph;
     size_t present = 0;
 
-    EACH (parent, plan->linkage->parents)
+    EACH (parent, plan->evidence->parents)
         present += is_present(*parent);
     return arena_printf(arena, "(%s %s, %zu resource%s, %zu parent%s present)",
                         graph->format->title, graph->is_export ? "export" : "state",
@@ -401,7 +401,7 @@ static void say_state(struct writer *writer, const struct state_report *state)
         return;
     }
 
-    const struct graph *graph = state->plan->linkage->graph;
+    const struct graph *graph = state->plan->evidence->graph;
     say(writer, LINE_TITLE, describe_state(writer->arena, state->plan), state->name);
     EACH (node, graph->nodes) {
         if (!plan_decision(state->plan, *node)->parent)
@@ -413,7 +413,7 @@ static void say_state(struct writer *writer, const struct state_report *state)
     buf_release(&key);
     say_vanished(writer, &listed);
     say_unknown(writer);
-    EACH (parent, state->plan->linkage->parents)
+    EACH (parent, state->plan->evidence->parents)
         if (writer->report->unfolded && is_present(*parent))
             say_standing(writer, *parent);
     say_unlinked(writer);

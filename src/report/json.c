@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "base/text.h"
-#include "core/format.h"
+#include "model/format.h"
 
 static void put(json_t *object, const char *key, const char *text)
 {
@@ -46,7 +46,7 @@ json_t *report_json_node(struct arena *arena, const struct plan *plan, const str
     put(object, "parent", decision->parent ? decision->parent->selector : NULL);
     put(object, "rule", link ? rule_name(link->rule) : NULL);
     json_object_set_new(object, "probable", json_boolean(link && link->strength == LINK_PROBABLE));
-    put(object, "reason", unlinked ? plan->linkage->ties[node->index].unlinked : decision->why);
+    put(object, "reason", unlinked ? plan->evidence->ties[node->index].unlinked : decision->why);
     put(object, "remembered_from", link ? link->remembered_from : NULL);
     put(object, "skips",
         decision->outcome >= OUTCOME_UNDECIDED ? skipped_on_removal(plan, node) : NULL);
@@ -73,10 +73,10 @@ static void put_findings(struct arena *arena, json_t *object, const struct plan 
     json_t *unlinked = add_array(object, "unlinked");
     if (!plan)
         return;
-    EACH (parent, plan->linkage->parents)
+    EACH (parent, plan->evidence->parents)
         if (parent_is_reported(*parent))
             json_array_append_new(parents, report_json_parent(arena, *parent));
-    EACH (node, plan->linkage->graph->nodes) {
+    EACH (node, plan->evidence->graph->nodes) {
         json_t *list = by_outcome[plan_decision(plan, *node)->outcome];
 
         if (list)
@@ -88,7 +88,7 @@ static void put_findings(struct arena *arena, json_t *object, const struct plan 
 
 static json_t *state_json(struct arena *arena, const struct state_report *state)
 {
-    const struct graph *graph = state->plan ? state->plan->linkage->graph : NULL;
+    const struct graph *graph = state->plan ? state->plan->evidence->graph : NULL;
     string_list warnings = state_warnings(arena, state), none = {0};
     json_t *object = json_object();
 

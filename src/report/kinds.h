@@ -2,7 +2,7 @@
 #ifndef STATEFIX_REPORT_KINDS_H
 #define STATEFIX_REPORT_KINDS_H
 
-#include "core/catalog.h"
+#include "model/catalog.h"
 #include "report/outline.h"
 
 json_t *kinds_json(const struct catalog *catalog);

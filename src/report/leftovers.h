@@ -2,7 +2,7 @@
 #ifndef STATEFIX_REPORT_LEFTOVERS_H
 #define STATEFIX_REPORT_LEFTOVERS_H
 
-#include "core/leftover.h"
+#include "model/leftover.h"
 #include "report/outline.h"
 
 #define SWEEP_REPORT_VERSION 1

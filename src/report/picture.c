@@ -29,7 +29,7 @@ static const struct link *main_link(const struct plan *plan, const struct node *
     const struct link *best = plan_decision(plan, node)->link;
 
     if (!best)
-        EACH (link, plan->linkage->ties[node->index].links)
+        EACH (link, plan->evidence->ties[node->index].links)
             if (!link->idle && link->strength > LINK_OUTLIVES &&
                 (!best || link->strength > best->strength))
                 best = link;
@@ -41,9 +41,9 @@ static const struct parent *home_of(const struct plan *plan, const struct node *
     const struct parent *home = plan_decision(plan, node)->parent;
     const struct link *link = main_link(plan, node);
 
-    if (!home || home == plan->linkage->ties[node->index].self)
+    if (!home || home == plan->evidence->ties[node->index].self)
         home = link ? link->parents->members.items[0] : NULL;
-    return home == plan->linkage->ties[node->index].self ? NULL : home;
+    return home == plan->evidence->ties[node->index].self ? NULL : home;
 }
 
 static bool is_drawn_as_parent(const struct builder *builder, const struct parent *parent)
@@ -111,7 +111,7 @@ static void add_parent(struct builder *builder, struct shape *outer, const struc
                        .tone = verdict_tone(parent->verdict),
                        .loose = depth > 0 && is_loose(builder->plan, parent->entries.items[0])});
     for (size_t i = 0; contents && i < contents->count; i++) {
-        const struct parent *self = builder->plan->linkage->ties[contents->items[i]->index].self;
+        const struct parent *self = builder->plan->evidence->ties[contents->items[i]->index].self;
 
         if (is_drawn_as_parent(builder, self))
             add_parent(builder, shape, self, depth + 1);
@@ -194,12 +194,12 @@ static void add_homeless(struct builder *builder)
     const struct plan *plan = builder->plan;
     struct shape *unlinked = NULL, *others = NULL;
 
-    EACH (node, plan->linkage->graph->nodes) {
+    EACH (node, plan->evidence->graph->nodes) {
         bool lost = node_is_unlinked(plan, *node);
         struct shape **group = lost ? &unlinked : &others;
 
         if (home_of(plan, *node) ||
-            is_drawn_as_parent(builder, plan->linkage->ties[(*node)->index].self))
+            is_drawn_as_parent(builder, plan->evidence->ties[(*node)->index].self))
             continue;
         if (!*group)
             *group = add_shape(builder, builder->root,
@@ -220,7 +220,7 @@ struct shape *picture_build(struct arena *arena, const struct plan *plan, const 
         .arena = arena, .plan = plan, .options = options, .root = ARENA_NEW(arena, struct shape)};
 
     builder.root->name = name;
-    EACH (node, plan->linkage->graph->nodes) {
+    EACH (node, plan->evidence->graph->nodes) {
         const struct parent *home = home_of(plan, *node);
         void **place = home ? map_place(arena, &builder.contents, key_of(arena, home)) : NULL;
 
@@ -231,7 +231,7 @@ struct shape *picture_build(struct arena *arena, const struct plan *plan, const 
     }
     /* Outermost parents first; then whatever a cycle has left with no outermost one. */
     for (int any = 0; any <= 1; any++)
-        EACH (parent, plan->linkage->parents) {
+        EACH (parent, plan->evidence->parents) {
             if (!is_drawn_as_parent(&builder, *parent) ||
                 (!any && (*parent)->entries.count && home_of(plan, (*parent)->entries.items[0])))
                 continue;

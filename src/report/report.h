@@ -2,8 +2,8 @@
 #ifndef STATEFIX_REPORT_REPORT_H
 #define STATEFIX_REPORT_REPORT_H
 
-#include "core/plan.h"
-#include "core/store.h"
+#include "decide/plan.h"
+#include "model/store.h"
 #include "report/leftovers.h"
 
 #define REPORT_VERSION 1

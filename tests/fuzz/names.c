@@ -6,8 +6,8 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "core/kubeconfig.h"
-#include "core/linker.h"
+#include "evidence/linker.h"
+#include "model/kubeconfig.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -98,7 +98,7 @@ static const struct catalog *set_up(void)
 static void fuzz(struct arena *arena, struct bytes input)
 {
     struct probe_context context = {.arena = arena, .timeout = 1};
-    struct inquiry inquiry = {.arena = arena};
+    struct probe_queue queue = {.arena = arena};
     struct siblings siblings = {0};
     struct fields fields = {0};
 
@@ -120,9 +120,9 @@ static void fuzz(struct arena *arena, struct bytes input)
     LIST_PUSH(arena, siblings.list, (struct sibling){kind->name, &fields});
     LIST_PUSH(arena, siblings.servers, "https://cluster.invalid");
 
-    struct question question = {
+    struct probe_request request = {
         .probe = kind->probe, .kind = kind, .fields = &fields, .siblings = &siblings};
-    LIST_PUSH(arena, inquiry.open, &question);
-    probes_answer(&context, &inquiry);
-    REQUIRE(question.evidence && (!script.only_faults || question.sighting == SIGHTING_UNKNOWN));
+    LIST_PUSH(arena, queue.open, &request);
+    probes_answer(&context, &queue);
+    REQUIRE(request.evidence && (!script.only_faults || request.result == PROBE_UNKNOWN));
 }

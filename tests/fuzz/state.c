@@ -4,7 +4,7 @@
 
 #include "adapters/catalog/builtin.h"
 #include "adapters/format/formats.h"
-#include "core/recall.h"
+#include "evidence/history.h"
 #include "report/picture.h"
 
 static struct catalog *shared_catalog(void)
@@ -18,21 +18,21 @@ static struct catalog *shared_catalog(void)
     return catalog;
 }
 
-static struct plan *plan_with_all_gone(struct arena *arena, struct linkage *linkage)
+static struct plan *plan_with_all_gone(struct arena *arena, struct evidence *evidence)
 {
     struct plan_options options = {.include_probable = true};
-    struct inquiry inquiry = {.arena = arena};
-    struct plan *plan = plan_begin(linkage);
+    struct probe_queue queue = {.arena = arena};
+    struct plan *plan = plan_begin(evidence);
     struct error err;
 
     do {
-        EACH (question, inquiry.open) {
-            (*question)->sighting = SIGHTING_ENDED;
-            (*question)->evidence = "ended";
+        EACH (request, queue.open) {
+            (*request)->result = PROBE_ENDED;
+            (*request)->evidence = "ended";
         }
-        inquiry.open = (question_list){0};
-        REQUIRE(plan_decide(plan, &options, &inquiry, &err) == 0);
-    } while (inquiry.open.count);
+        queue.open = (probe_request_list){0};
+        REQUIRE(plan_decide(plan, &options, &queue, &err) == 0);
+    } while (queue.open.count);
     return plan;
 }
 
@@ -62,11 +62,11 @@ static void fuzz(struct arena *arena, struct bytes input)
         return;
     graph->keyring = &keyring;
 
-    struct linkage *linkage = link_graph(graph, shared_catalog(), NULL);
+    struct evidence *evidence = link_graph(graph, shared_catalog(), NULL);
     REQUIRE(formats_load(arena, input, &older, NULL, &err) == 0);
-    recall_from(recall_begin(linkage), link_graph(older, shared_catalog(), NULL), "older", NULL);
+    history_add(history_begin(evidence), link_graph(older, shared_catalog(), NULL), "older", NULL);
 
-    const struct plan *plan = plan_with_all_gone(arena, linkage);
+    const struct plan *plan = plan_with_all_gone(arena, evidence);
     render(arena, plan);
     graph->format->has_clear_secrets(graph);
     /* A sound state must never be refused, and what is written must load as a whole. */

@@ -9,18 +9,18 @@
 
 struct description {
     struct aws_batch *batch;
-    question_list asked;
+    probe_request_list asked;
     bool second_look;
     struct aws_call call;
 };
 
-static void request(struct description *description, int64_t delay)
+static void describe(struct description *description, int64_t delay)
 {
     struct arena *arena = description->batch->scope.session->context->arena;
     string_list names = {0};
 
-    EACH (question, description->asked)
-        LIST_PUSH(arena, names, fields_get((*question)->fields, "id"));
+    EACH (request, description->asked)
+        LIST_PUSH(arena, names, fields_get((*request)->fields, "id"));
     description->call.json_body =
         arena_printf(arena, "{\"clusters\":[\"%s\"]}", text_join(arena, &names, "\",\""));
     aws_call_submit(&description->call, delay);
@@ -46,32 +46,32 @@ static void on_reply(struct aws_call *call)
 {
     struct description *description = call->context;
     struct aws_batch *batch = description->batch;
-    question_list missing = {0};
+    probe_request_list missing = {0};
 
-    EACH (question, description->asked) {
-        const char *name = fields_get((*question)->fields, "id");
+    EACH (request, description->asked) {
+        const char *name = fields_get((*request)->fields, "id");
         const json_t *cluster =
             entry_for(json_object_get(call->json, "clusters"), "clusterName", name);
         const json_t *failure = entry_for(json_object_get(call->json, "failures"), "arn", name);
         const char *status = text_or(document_text(cluster, "status"), "found");
 
         if (call->failure)
-            aws_answer(batch, *question, SIGHTING_UNKNOWN, call->failure);
+            aws_answer(batch, *request, PROBE_UNKNOWN, call->failure);
         else if (cluster)
-            aws_answer(batch, *question,
-                       text_is(status, "INACTIVE") ? SIGHTING_ENDED : SIGHTING_PRESENT, status);
+            aws_answer(batch, *request, text_is(status, "INACTIVE") ? PROBE_ENDED : PROBE_PRESENT,
+                       status);
         else if (!text_is(document_text(failure, "reason"), "MISSING"))
-            aws_answer(batch, *question, SIGHTING_UNKNOWN,
+            aws_answer(batch, *request, PROBE_UNKNOWN,
                        "the reply is cut off, or does not describe it");
         else if (description->second_look)
-            aws_answer(batch, *question, SIGHTING_ABSENT, "MISSING, twice");
+            aws_answer(batch, *request, PROBE_ABSENT, "MISSING, twice");
         else
-            LIST_PUSH(batch->scope.session->context->arena, missing, *question);
+            LIST_PUSH(batch->scope.session->context->arena, missing, *request);
     }
     if (missing.count) {
         description->asked = missing;
         description->second_look = true;
-        request(description, PROBE_SECOND_LOOK);
+        describe(description, probe_recheck_delay());
     }
 }
 
@@ -97,19 +97,18 @@ void aws_ask_ecs_clusters(struct aws_batch *batch)
     struct arena *arena = batch->scope.session->context->arena;
     struct description *description = NULL;
 
-    EACH (question, batch->questions) {
-        if (!text_is_word(fields_get((*question)->fields, "id"), "-_")) {
-            aws_answer(batch, *question, SIGHTING_UNKNOWN,
-                       "not asked, since the name is malformed");
+    EACH (request, batch->requests) {
+        if (!text_is_word(fields_get((*request)->fields, "id"), "-_")) {
+            aws_answer(batch, *request, PROBE_UNKNOWN, "not asked, since the name is malformed");
             continue;
         }
         description = description ? description : description_new(batch);
-        LIST_PUSH(arena, description->asked, *question);
+        LIST_PUSH(arena, description->asked, *request);
         if (description->asked.count == CLUSTERS_PER_CALL) {
-            request(description, 0);
+            describe(description, 0);
             description = NULL;
         }
     }
     if (description)
-        request(description, 0);
+        describe(description, 0);
 }

@@ -11,7 +11,7 @@
 
 struct inventory {
     struct aws_batch *batch;
-    question_list asked;
+    probe_request_list asked;
     struct map items; /* by lower-case ARN, and by unique id */
     int pages;
     bool second_look;
@@ -53,15 +53,15 @@ static bool note_items(struct inventory *inventory, const struct xml *set)
 }
 
 /* Returns whether it answered. Only a whole listing shows that a namesake is all there is. */
-static bool answer_if_listed(const struct inventory *inventory, struct question *question,
+static bool answer_if_listed(const struct inventory *inventory, struct probe_request *request,
                              bool whole)
 {
     const struct aws_inventory *how = &inventory->batch->kind->inventory;
     struct arena *arena = arena_of(inventory);
-    const char *unique = fields_get(question->fields, "unique");
+    const char *unique = fields_get(request->fields, "unique");
     const struct xml *itself = unique ? map_get(&inventory->items, unique) : NULL;
     const struct xml *named =
-        map_get(&inventory->items, text_lower(arena, question->fields->locator));
+        map_get(&inventory->items, text_lower(arena, request->fields->locator));
     const struct xml *item = itself ? itself : whole || !unique ? named : NULL;
 
     if (!item)
@@ -70,36 +70,36 @@ static bool answer_if_listed(const struct inventory *inventory, struct question 
     const char *status = text_or(how->status ? xml_text(item, how->status) : NULL, "listed");
     if (item != named)
         status = arena_printf(arena, "%s, renamed to %s", status, xml_text(item, how->locator));
-    if (how->unique && aws_can_tell_successor(inventory->batch, question))
-        question->unique = xml_text(item, how->unique);
-    aws_answer(inventory->batch, question, SIGHTING_PRESENT, status);
+    if (how->unique && aws_can_tell_successor(inventory->batch, request))
+        request->unique = xml_text(item, how->unique);
+    aws_answer(inventory->batch, request, PROBE_PRESENT, status);
     return true;
 }
 
 static void conclude(struct inventory *inventory, const char *failure)
 {
     struct aws_batch *batch = inventory->batch;
-    question_list missing = {0};
+    probe_request_list missing = {0};
 
-    EACH (question, inventory->asked) {
-        if (answer_if_listed(inventory, *question, !failure))
+    EACH (request, inventory->asked) {
+        if (answer_if_listed(inventory, *request, !failure))
             continue;
         if (failure)
-            aws_answer(batch, *question, SIGHTING_UNKNOWN, failure);
-        else if (batch->kind->inventory.unique && !fields_get((*question)->fields, "unique"))
-            aws_answer(batch, *question, SIGHTING_UNKNOWN,
+            aws_answer(batch, *request, PROBE_UNKNOWN, failure);
+        else if (batch->kind->inventory.unique && !fields_get((*request)->fields, "unique"))
+            aws_answer(batch, *request, PROBE_UNKNOWN,
                        "not listed; but the state records no resource id for it, so it may have "
                        "been renamed");
         else if (inventory->second_look)
-            aws_answer(batch, *question, SIGHTING_ABSENT, "not listed, twice");
+            aws_answer(batch, *request, PROBE_ABSENT, "not listed, twice");
         else
-            LIST_PUSH(arena_of(inventory), missing, *question);
+            LIST_PUSH(arena_of(inventory), missing, *request);
     }
     if (missing.count) {
         inventory->asked = missing;
         inventory->second_look = true;
         inventory->pages = 0;
-        request_page(inventory, NULL, PROBE_SECOND_LOOK);
+        request_page(inventory, NULL, probe_recheck_delay());
     }
 }
 
@@ -136,11 +136,11 @@ void aws_ask_inventory(struct aws_batch *batch)
                                         .action = batch->kind->action,
                                         .done = on_page,
                                         .context = inventory};
-    EACH (question, batch->questions)
-        if ((*question)->fields->locator)
-            LIST_PUSH(arena, inventory->asked, *question);
+    EACH (request, batch->requests)
+        if ((*request)->fields->locator)
+            LIST_PUSH(arena, inventory->asked, *request);
         else
-            aws_answer(batch, *question, SIGHTING_UNKNOWN, "not asked, since it has no ARN");
+            aws_answer(batch, *request, PROBE_UNKNOWN, "not asked, since it has no ARN");
     if (inventory->asked.count)
         request_page(inventory, NULL, 0);
 }

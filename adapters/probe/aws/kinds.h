@@ -9,7 +9,7 @@ struct aws_batch {
     struct aws_scope scope;
     const struct aws_kind *kind;
     const char *doubt; /* why "not found" would prove nothing here, or NULL */
-    question_list questions;
+    probe_request_list requests;
 };
 
 /* A kind that is listed with a filter on its ids, many in a call. */
@@ -65,10 +65,10 @@ void aws_ask_ecs_clusters(struct aws_batch *batch);
 void aws_ask_lookup(struct aws_batch *batch);
 
 /* Whether what the service says of a live object may be held against the state's record of it. */
-bool aws_can_tell_successor(const struct aws_batch *batch, const struct question *question);
+bool aws_can_tell_successor(const struct aws_batch *batch, const struct probe_request *request);
 
 /* Answers with evidence that names the call and the scope. Applies the batch's doubt. */
-void aws_answer(const struct aws_batch *batch, struct question *question, enum sighting sighting,
-                const char *what);
+void aws_answer(const struct aws_batch *batch, struct probe_request *request,
+                enum probe_result result, const char *what);
 
 #endif

@@ -14,7 +14,7 @@
 
 struct listing {
     struct aws_batch *batch;
-    question_list asked;
+    probe_request_list asked;
     struct map statuses; /* by id */
     int pages;
     bool second_look;
@@ -26,9 +26,9 @@ static struct arena *arena_of(const struct aws_batch *batch)
     return batch->scope.session->context->arena;
 }
 
-static const char *id_of(const struct question *question)
+static const char *id_of(const struct probe_request *request)
 {
-    return fields_get(question->fields, "id");
+    return fields_get(request->fields, "id");
 }
 
 static void request_page(struct listing *listing, const char *token, int64_t delay)
@@ -70,28 +70,27 @@ static bool note_items(struct listing *listing, const struct xml *set, const cha
 static void conclude(struct listing *listing, const char *failure)
 {
     struct aws_batch *batch = listing->batch;
-    question_list missing = {0};
+    probe_request_list missing = {0};
 
-    EACH (question, listing->asked) {
-        const char *status = map_get(&listing->statuses, id_of(*question));
+    EACH (request, listing->asked) {
+        const char *status = map_get(&listing->statuses, id_of(*request));
 
         if (status)
-            aws_answer(batch, *question,
-                       text_is(status, batch->kind->listing.terminal) ? SIGHTING_ENDED
-                                                                      : SIGHTING_PRESENT,
+            aws_answer(batch, *request,
+                       text_is(status, batch->kind->listing.terminal) ? PROBE_ENDED : PROBE_PRESENT,
                        status);
         else if (failure)
-            aws_answer(batch, *question, SIGHTING_UNKNOWN, failure);
+            aws_answer(batch, *request, PROBE_UNKNOWN, failure);
         else if (listing->second_look)
-            aws_answer(batch, *question, SIGHTING_ABSENT, "not listed, twice");
+            aws_answer(batch, *request, PROBE_ABSENT, "not listed, twice");
         else
-            LIST_PUSH(arena_of(batch), missing, *question);
+            LIST_PUSH(arena_of(batch), missing, *request);
     }
     if (missing.count) {
         listing->asked = missing;
         listing->second_look = true;
         listing->pages = 0;
-        request_page(listing, NULL, PROBE_SECOND_LOOK);
+        request_page(listing, NULL, probe_recheck_delay());
     }
 }
 
@@ -135,9 +134,9 @@ void aws_ask_listing(struct aws_batch *batch)
     LIST(struct listing *) listings = {0};
     struct listing *listing = NULL;
 
-    EACH (question, batch->questions) {
-        if (!is_well_formed(id_of(*question), batch->kind->listing.id_prefix)) {
-            aws_answer(batch, *question, SIGHTING_UNKNOWN, "not asked, since the id is malformed");
+    EACH (request, batch->requests) {
+        if (!is_well_formed(id_of(*request), batch->kind->listing.id_prefix)) {
+            aws_answer(batch, *request, PROBE_UNKNOWN, "not asked, since the id is malformed");
             continue;
         }
         if (!listing || listing->asked.count == IDS_PER_CALL) {
@@ -150,7 +149,7 @@ void aws_ask_listing(struct aws_batch *batch)
                                               .context = listing};
             LIST_PUSH(arena, listings, listing);
         }
-        LIST_PUSH(arena, listing->asked, *question);
+        LIST_PUSH(arena, listing->asked, *request);
     }
     EACH (each, listings)
         request_page(*each, NULL, 0);

@@ -9,7 +9,7 @@
 
 struct lookup {
     struct aws_batch *batch;
-    struct question *question;
+    struct probe_request *request;
     const char *name; /* as asked for */
     bool second_look;
     struct aws_call call;
@@ -51,29 +51,29 @@ static void on_reply(struct aws_call *call)
     struct lookup *lookup = call->context;
     const struct aws_lookup *how = &lookup->batch->kind->lookup;
     struct arena *arena = call->scope.session->context->arena;
-    struct question *question = lookup->question;
+    struct probe_request *request = lookup->request;
 
     if (call->status == how->not_found_status && text_is(call->code, how->not_found)) {
         if (lookup->second_look) {
-            aws_answer(lookup->batch, question, SIGHTING_ABSENT,
+            aws_answer(lookup->batch, request, PROBE_ABSENT,
                        arena_printf(arena, "%s, twice", how->not_found));
             return;
         }
         lookup->second_look = true;
-        aws_call_submit(call, PROBE_SECOND_LOOK);
+        aws_call_submit(call, probe_recheck_delay());
     } else if (call->failure) {
-        aws_answer(lookup->batch, question, SIGHTING_UNKNOWN, call->failure);
+        aws_answer(lookup->batch, request, PROBE_UNKNOWN, call->failure);
     } else if (!describes_it(lookup)) {
-        aws_answer(lookup->batch, question, SIGHTING_UNKNOWN,
+        aws_answer(lookup->batch, request, PROBE_UNKNOWN,
                    "the reply is cut off, or does not describe it");
     } else {
-        if (aws_can_tell_successor(lookup->batch, question)) {
+        if (aws_can_tell_successor(lookup->batch, request)) {
             const char *unique = member(call, how->unique);
 
-            question->created = instant_parse(member(call, how->created));
-            question->unique = unique && *unique ? unique : NULL;
+            request->created = instant_parse(member(call, how->created));
+            request->unique = unique && *unique ? unique : NULL;
         }
-        aws_answer(lookup->batch, question, SIGHTING_PRESENT,
+        aws_answer(lookup->batch, request, PROBE_PRESENT,
                    text_or(member(call, how->status), "found"));
     }
 }
@@ -83,18 +83,17 @@ void aws_ask_lookup(struct aws_batch *batch)
     const struct aws_lookup *how = &batch->kind->lookup;
     struct arena *arena = batch->scope.session->context->arena;
 
-    EACH (question, batch->questions) {
-        const char *id = fields_get((*question)->fields, "id");
-        const char *name = how->by_locator ? (*question)->fields->locator : id;
+    EACH (request, batch->requests) {
+        const char *id = fields_get((*request)->fields, "id");
+        const char *name = how->by_locator ? (*request)->fields->locator : id;
 
         if (!name || !text_is_word(id, how->id_characters) || (how->path && *id == '.')) {
-            aws_answer(batch, *question, SIGHTING_UNKNOWN,
-                       "not asked, since the name is malformed");
+            aws_answer(batch, *request, PROBE_UNKNOWN, "not asked, since the name is malformed");
             continue;
         }
 
         struct lookup *lookup = ARENA_NEW(arena, struct lookup);
-        *lookup = (struct lookup){.batch = batch, .question = *question, .name = name};
+        *lookup = (struct lookup){.batch = batch, .request = *request, .name = name};
         lookup->call = (struct aws_call){.scope = batch->scope,
                                          .service = batch->kind->service,
                                          .action = batch->kind->action,

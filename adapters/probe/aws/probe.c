@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 
-bool aws_can_tell_successor(const struct aws_batch *batch, const struct question *question)
+bool aws_can_tell_successor(const struct aws_batch *batch, const struct probe_request *request)
 {
-    return !batch->doubt && fields_get(question->fields, "account");
+    return !batch->doubt && fields_get(request->fields, "account");
 }
 
-void aws_answer(const struct aws_batch *batch, struct question *question, enum sighting sighting,
-                const char *what)
+void aws_answer(const struct aws_batch *batch, struct probe_request *request,
+                enum probe_result result, const char *what)
 {
     const struct aws_session *session = batch->scope.session;
     struct aws_endpoint endpoint = aws_endpoint(&batch->scope, batch->kind->service);
@@ -17,10 +17,10 @@ void aws_answer(const struct aws_batch *batch, struct question *question, enum s
     const char *doubt = batch->doubt, *account = "", *override = "";
     struct url url;
 
-    if (!doubt && sighting == SIGHTING_ABSENT && !fields_get(question->fields, "account"))
+    if (!doubt && result == PROBE_ABSENT && !fields_get(request->fields, "account"))
         doubt = "the state records no ARN, and so no account to compare with the credentials'";
-    if (doubt && sighting > SIGHTING_PRESENT) {
-        sighting = SIGHTING_UNKNOWN;
+    if (doubt && result > PROBE_PRESENT) {
+        result = PROBE_UNKNOWN;
         what = arena_printf(arena, "%s; but %s", what, doubt);
     }
     if (!batch->doubt)
@@ -28,51 +28,51 @@ void aws_answer(const struct aws_batch *batch, struct question *question, enum s
     if (endpoint.override && url_parse(arena, endpoint.url, &url))
         override =
             arena_printf(arena, ", at %s://%s (%s)", url.scheme, url.authority, endpoint.override);
-    probe_answer(session->context, question, sighting, "%s %s in %s%s%s: %s",
+    probe_answer(session->context, request, result, "%s %s in %s%s%s: %s",
                  batch->kind->service->name, batch->kind->action, batch->scope.region, account,
                  override, what);
 }
 
 /* The scope comes from the state alone: another region answers exactly like a deletion. */
-static const char *find_scope(struct probe_context *context, const struct question *question,
+static const char *find_scope(struct probe_context *context, const struct probe_request *request,
                               const struct aws_service *service, struct aws_scope *scope)
 {
-    const char *partition = text_or(fields_get(question->fields, "partition"), "aws");
+    const char *partition = text_or(fields_get(request->fields, "partition"), "aws");
 
     scope->region =
-        text_or(aws_global_region(service, partition), fields_get(question->fields, "region"));
-    if (!scope->region || !fields_get(question->fields, "id"))
+        text_or(aws_global_region(service, partition), fields_get(request->fields, "region"));
+    if (!scope->region || !fields_get(request->fields, "id"))
         return "the state records no ARN or region for it; name it by its ARN in --link, or use "
                "--assume-gone";
     scope->partition =
-        text_or(fields_get(question->fields, "partition"), aws_partition_of(scope->region));
+        text_or(fields_get(request->fields, "partition"), aws_partition_of(scope->region));
     if (!aws_scope_is_sound(scope))
         return "the region or partition that the state records is not one of AWS's";
     scope->session =
-        aws_session_for(context, scope->partition, fields_get(question->fields, "account"));
+        aws_session_for(context, scope->partition, fields_get(request->fields, "account"));
     return NULL;
 }
 
-static void ask(struct probe_context *context, const question_list *questions)
+static void ask(struct probe_context *context, const probe_request_list *requests)
 {
     LIST(struct aws_batch *) batches = {0};
     struct arena *arena = context->arena;
     struct map by_scope = {0};
 
-    EACH (question, *questions) {
-        struct aws_batch fresh = {.kind = aws_kind_named((*question)->kind->name)};
-        const char *problem =
-            fresh.kind ? find_scope(context, *question, fresh.kind->service, &fresh.scope)
-                       : "the AWS probe does not know this kind";
+    EACH (request, *requests) {
+        struct aws_batch fresh = {.kind = aws_kind_named((*request)->kind->name)};
+        const char *problem = fresh.kind
+                                  ? find_scope(context, *request, fresh.kind->service, &fresh.scope)
+                                  : "the AWS probe does not know this kind";
 
         if (!problem) {
             fresh.doubt = aws_endpoint_doubt(&fresh.scope, fresh.kind->service);
             problem = fresh.doubt ? aws_session_sign_in(&fresh.scope)
                                   : aws_session_prove(&fresh.scope,
-                                                      fields_get((*question)->fields, "account"));
+                                                      fields_get((*request)->fields, "account"));
         }
         if (problem) {
-            probe_answer(context, *question, SIGHTING_UNKNOWN, "%s", problem);
+            probe_answer(context, *request, PROBE_UNKNOWN, "%s", problem);
             continue;
         }
 
@@ -85,7 +85,7 @@ static void ask(struct probe_context *context, const question_list *questions)
             *batch = fresh;
             LIST_PUSH(arena, batches, batch);
         }
-        LIST_PUSH(arena, ((struct aws_batch *)*place)->questions, *question);
+        LIST_PUSH(arena, ((struct aws_batch *)*place)->requests, *request);
     }
     EACH (batch, batches)
         (*batch)->kind->ask(*batch);

@@ -181,7 +181,7 @@ static const char *doubt_absence(const struct rest_lookup *lookup)
 {
     const struct target *target = lookup->kind;
     const char *const *segments = target->segments.items;
-    const char *unique = fields_get(lookup->question->fields, "unique");
+    const char *unique = fields_get(lookup->request->fields, "unique");
     struct arena *arena = lookup->call.api->context->arena;
 
     if (target->segments.count == GROUP_SEGMENTS || (target->type.name && !target->type.movable))
@@ -206,7 +206,7 @@ static const char *doubt_absence(const struct rest_lookup *lookup)
         /* What it was part of may stand where it always did. */
         if (is_namesake(*item, target, type, unique) &&
             (target->segments.count == RESOURCE_SEGMENTS ||
-             strncasecmp(id, lookup->question->fields->locator, strlen(id)) != 0))
+             strncasecmp(id, lookup->request->fields->locator, strlen(id)) != 0))
             return arena_printf(arena, "it may have been moved to %s", id);
     }
     return NULL;
@@ -215,7 +215,7 @@ static const char *doubt_absence(const struct rest_lookup *lookup)
 static void conclude(const struct rest_lookup *lookup)
 {
     const struct target *target = lookup->kind;
-    struct question *question = lookup->question;
+    struct probe_request *request = lookup->request;
     const json_t *object = lookup->call.json;
     const char *scope =
         arena_printf(lookup->call.api->context->arena, "subscription %s (confirmed)",
@@ -224,15 +224,15 @@ static void conclude(const struct rest_lookup *lookup)
     if (rest_is_missing(lookup)) {
         rest_answer_missing(lookup, scope, doubt_absence(lookup));
     } else if (lookup->call.failure) {
-        rest_answer(lookup, scope, SIGHTING_UNKNOWN, lookup->call.failure);
-    } else if (!is_same(document_text(object, "id"), question->fields->locator)) {
-        rest_answer(lookup, scope, SIGHTING_UNKNOWN, REST_NOT_DESCRIBED);
+        rest_answer(lookup, scope, PROBE_UNKNOWN, lookup->call.failure);
+    } else if (!is_same(document_text(object, "id"), request->fields->locator)) {
+        rest_answer(lookup, scope, PROBE_UNKNOWN, REST_NOT_DESCRIBED);
     } else {
         const char *unique = property(object, target->type.unique);
 
-        question->unique = unique && *unique ? unique : NULL;
-        question->created = instant_parse(property(object, target->type.created));
-        rest_answer(lookup, scope, SIGHTING_PRESENT,
+        request->unique = unique && *unique ? unique : NULL;
+        request->created = instant_parse(property(object, target->type.created));
+        rest_answer(lookup, scope, PROBE_PRESENT,
                     text_or(property(object, "provisioningState"), "found"));
     }
 }
@@ -243,7 +243,7 @@ static const char *prepare(struct probe_context *context, struct rest_lookup *lo
     struct target *target = ARENA_NEW(context->arena, struct target);
 
     target->segments =
-        text_split(context->arena, text_or(lookup->question->fields->locator, ""), "/");
+        text_split(context->arena, text_or(lookup->request->fields->locator, ""), "/");
     if (!is_sound(&target->segments))
         return "the state records no well-formed Resource Manager id for it";
 
@@ -259,18 +259,18 @@ static const char *prepare(struct probe_context *context, struct rest_lookup *lo
     return NULL;
 }
 
-static void ask(struct probe_context *context, const question_list *questions)
+static void ask(struct probe_context *context, const probe_request_list *requests)
 {
     LIST(struct rest_lookup *) lookups = {0};
 
-    EACH (question, *questions) {
+    EACH (request, *requests) {
         struct rest_lookup *lookup = ARENA_NEW(context->arena, struct rest_lookup);
 
-        lookup->question = *question;
+        lookup->request = *request;
 
         const char *problem = prepare(context, lookup);
         if (problem)
-            probe_answer(context, *question, SIGHTING_UNKNOWN, "%s", problem);
+            probe_answer(context, *request, PROBE_UNKNOWN, "%s", problem);
         else
             LIST_PUSH(context->arena, lookups, lookup);
     }

@@ -121,7 +121,7 @@ static const char *next_page(const struct rest_call *page, const char *first_pat
 static const char *doubt_absence(const struct rest_lookup *lookup)
 {
     const struct gcp_kind *kind = lookup->kind;
-    const struct fields *fields = lookup->question->fields;
+    const struct fields *fields = lookup->request->fields;
     struct arena *arena = lookup->call.api->context->arena;
 
     if (!kind->listed_in)
@@ -141,14 +141,14 @@ static const char *doubt_absence(const struct rest_lookup *lookup)
 static void conclude(const struct rest_lookup *lookup)
 {
     const struct gcp_kind *kind = lookup->kind;
-    struct question *question = lookup->question;
+    struct probe_request *request = lookup->request;
     struct arena *arena = lookup->call.api->context->arena;
     const json_t *object = lookup->call.json;
     const char *unique = kind->unique ? document_text(object, kind->unique) : NULL;
-    const char *scope = arena_printf(arena, "project %s", fields_get(question->fields, "project"));
+    const char *scope = arena_printf(arena, "project %s", fields_get(request->fields, "project"));
 
     if (kind->places)
-        scope = arena_printf(arena, "%s, in %s", scope, fields_get(question->fields, "location"));
+        scope = arena_printf(arena, "%s, in %s", scope, fields_get(request->fields, "location"));
     if (rest_is_missing(lookup)) {
         const char *doubt = doubt_absence(lookup);
 
@@ -156,25 +156,25 @@ static void conclude(const struct rest_lookup *lookup)
             scope = arena_printf(arena, "%s (whose listing lacks it)", scope);
         rest_answer_missing(lookup, scope, doubt);
     } else if (lookup->call.failure) {
-        rest_answer(lookup, scope, SIGHTING_UNKNOWN, lookup->call.failure);
-    } else if (!text_is(document_text(object, "name"), fields_get(question->fields, "id")) &&
-               !text_is(unique, fields_get(question->fields, "unique"))) {
-        rest_answer(lookup, scope, SIGHTING_UNKNOWN, REST_NOT_DESCRIBED);
+        rest_answer(lookup, scope, PROBE_UNKNOWN, lookup->call.failure);
+    } else if (!text_is(document_text(object, "name"), fields_get(request->fields, "id")) &&
+               !text_is(unique, fields_get(request->fields, "unique"))) {
+        rest_answer(lookup, scope, PROBE_UNKNOWN, REST_NOT_DESCRIBED);
     } else {
-        question->unique = unique;
-        question->created = instant_parse(document_text(object, kind->created));
+        request->unique = unique;
+        request->created = instant_parse(document_text(object, kind->created));
         /* No status is terminal: an instance that is TERMINATED has only been stopped. */
-        rest_answer(lookup, scope, SIGHTING_PRESENT,
+        rest_answer(lookup, scope, PROBE_PRESENT,
                     text_or(document_text(object, kind->status), "found"));
     }
 }
 
 static struct rest_lookup *prepare(struct probe_context *context, const struct gcp_kind *kind,
-                                   struct question *question, const char *collection)
+                                   struct probe_request *request, const char *collection)
 {
     struct arena *arena = context->arena;
     const json_t *endpoints = json_object_get(json_object_get(context->config, "gcp"), "endpoints");
-    const char *unique = fields_get(question->fields, "unique");
+    const char *unique = fields_get(request->fields, "unique");
     struct rest_lookup *lookup = ARENA_NEW(arena, struct rest_lookup);
     struct rest_api *api = ARENA_NEW(arena, struct rest_api);
 
@@ -183,8 +183,8 @@ static struct rest_lookup *prepare(struct probe_context *context, const struct g
                              document_text(endpoints, kind->service), sign_in(context)->token};
     *lookup = (struct rest_lookup){
         .call.api = api,
-        .question = question,
-        .second_path = arena_printf(arena, "%s/%s", collection, fields_get(question->fields, "id")),
+        .request = request,
+        .second_path = arena_printf(arena, "%s/%s", collection, fields_get(request->fields, "id")),
         .says_missing = kind->says_missing,
         .kind = kind};
     /* An instance can be renamed, so it is asked for by its number first. */
@@ -194,23 +194,23 @@ static struct rest_lookup *prepare(struct probe_context *context, const struct g
     return lookup;
 }
 
-static void ask(struct probe_context *context, const question_list *questions)
+static void ask(struct probe_context *context, const probe_request_list *requests)
 {
     LIST(struct rest_lookup *) lookups = {0};
 
-    EACH (question, *questions)
+    EACH (request, *requests)
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            if (!text_is(kinds[i].name, (*question)->kind->name))
+            if (!text_is(kinds[i].name, (*request)->kind->name))
                 continue;
 
-            const char *path = collection_path(context->arena, &kinds[i], (*question)->fields);
+            const char *path = collection_path(context->arena, &kinds[i], (*request)->fields);
             if (!path)
-                probe_answer(context, *question, SIGHTING_UNKNOWN,
+                probe_answer(context, *request, PROBE_UNKNOWN,
                              "the state records no well-formed project, location and name for it");
             else if (!sign_in(context)->token)
-                probe_answer(context, *question, SIGHTING_UNKNOWN, "%s", sign_in(context)->problem);
+                probe_answer(context, *request, PROBE_UNKNOWN, "%s", sign_in(context)->problem);
             else
-                LIST_PUSH(context->arena, lookups, prepare(context, &kinds[i], *question, path));
+                LIST_PUSH(context->arena, lookups, prepare(context, &kinds[i], *request, path));
         }
     EACH (lookup, lookups)
         rest_look(*lookup);

@@ -164,7 +164,7 @@ void kube_object_look(struct kube_object *object, struct kube_client *client,
 
 void kube_object_look_again(struct kube_object *object)
 {
-    kube_call_submit(&object->call, PROBE_SECOND_LOOK);
+    kube_call_submit(&object->call, probe_recheck_delay());
 }
 
 bool kube_object_is_recorded(const struct kube_object *object)

@@ -22,7 +22,7 @@ struct cluster {
 
 struct search {
     struct kube_object object;
-    struct question *question;
+    struct probe_request *request;
     struct cluster *cluster;
 };
 
@@ -145,18 +145,18 @@ static void look_again(struct probe_context *probes, const search_list *searches
         if (discovery->failure)
             (*search)->object = (struct kube_object){.what = discovery->failure};
         else
-            kube_object_look(&(*search)->object, client, discovery, (*search)->question->kind->name,
-                             (*search)->question->fields);
+            kube_object_look(&(*search)->object, client, discovery, (*search)->request->kind->name,
+                             (*search)->request->fields);
     }
     http_run(probe_http(probes));
 }
 
-static void answer(const struct cluster *cluster, struct question *question, enum sighting sighting,
-                   const char *what)
+static void answer(const struct cluster *cluster, struct probe_request *request,
+                   enum probe_result result, const char *what)
 {
     const struct kube_client *client = cluster->client;
 
-    probe_answer(client->probes, question, sighting, "Kubernetes at %s (context %s%s%s): %s",
+    probe_answer(client->probes, request, result, "Kubernetes at %s (context %s%s%s): %s",
                  client->context->server, client->context->name, cluster->proof ? "; " : "",
                  text_or(cluster->proof, ""), what);
 }
@@ -166,22 +166,22 @@ static void conclude(const struct search *search)
     const struct kube_object *object = &search->object;
     const struct cluster *cluster = search->cluster;
     struct arena *arena = cluster->client->probes->arena;
-    struct question *question = search->question;
+    struct probe_request *request = search->request;
     /* Being found keeps a resource, so for that the state's suggestion is enough. */
     bool alive = object->finding == KUBE_FOUND &&
-                 (cluster->proof || (cluster->fits && !fields_get(question->fields, "unique")));
+                 (cluster->proof || (cluster->fits && !fields_get(request->fields, "unique")));
 
     if (object->finding == KUBE_UNKNOWN) {
-        answer(cluster, question, SIGHTING_UNKNOWN, object->what);
+        answer(cluster, request, PROBE_UNKNOWN, object->what);
     } else if (alive) {
-        question->unique = object->uid;
-        question->created = fields_get(question->fields, "unique") ? object->created : 0;
-        answer(cluster, question, SIGHTING_PRESENT, object->what);
+        request->unique = object->uid;
+        request->created = fields_get(request->fields, "unique") ? object->created : 0;
+        answer(cluster, request, PROBE_PRESENT, object->what);
     } else if (cluster->proof) {
-        answer(cluster, question, SIGHTING_ABSENT, arena_printf(arena, "%s, twice", object->what));
+        answer(cluster, request, PROBE_ABSENT, arena_printf(arena, "%s, twice", object->what));
     } else {
         answer(
-            cluster, question, SIGHTING_UNKNOWN,
+            cluster, request, PROBE_UNKNOWN,
             arena_printf(arena,
                          "%s; but nothing shows that this is the state's cluster (choose "
                          "another with kubernetes.context in statefix.yaml)",
@@ -189,23 +189,23 @@ static void conclude(const struct search *search)
     }
 }
 
-static void ask(struct probe_context *probes, const question_list *questions)
+static void ask(struct probe_context *probes, const probe_request_list *requests)
 {
     search_list searches = {0};
 
-    EACH (question, *questions) {
-        struct cluster *cluster = cluster_for(probes, (*question)->siblings);
+    EACH (request, *requests) {
+        struct cluster *cluster = cluster_for(probes, (*request)->siblings);
 
         if (!cluster->client) {
-            probe_answer(probes, *question, SIGHTING_UNKNOWN, "%s", cluster->problem);
+            probe_answer(probes, *request, PROBE_UNKNOWN, "%s", cluster->problem);
         } else if (cluster->problem) {
-            answer(cluster, *question, SIGHTING_UNKNOWN, cluster->problem);
+            answer(cluster, *request, PROBE_UNKNOWN, cluster->problem);
         } else {
             struct search *search = ARENA_NEW(probes->arena, struct search);
 
-            *search = (struct search){.question = *question, .cluster = cluster};
+            *search = (struct search){.request = *request, .cluster = cluster};
             kube_object_look(&search->object, cluster->client, kube_discover(cluster->client),
-                             (*question)->kind->name, (*question)->fields);
+                             (*request)->kind->name, (*request)->fields);
             LIST_PUSH(probes->arena, searches, search);
         }
     }

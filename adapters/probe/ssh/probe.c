@@ -15,7 +15,7 @@
 struct visit {
     struct arena arena;
     struct ssh_client client;
-    struct question *question;
+    struct probe_request *request;
     const char *failure;
 };
 
@@ -24,7 +24,7 @@ static void knock(void *visits, size_t index)
     struct visit *visit = &((struct visit *)visits)[index];
     struct error err;
 
-    if (ssh_open(&visit->client, visit->question->route, &err) < 0)
+    if (ssh_open(&visit->client, visit->request->route, &err) < 0)
         visit->failure = arena_strdup(&visit->arena, err.text);
     ssh_close(&visit->client);
 }
@@ -49,35 +49,35 @@ static sem_t *gate_for(struct arena *arena, struct map *gates, const struct ssh_
 static void report(struct probe_context *context, const struct visit *visit)
 {
     const struct ssh_hop *target = &visit->client.target;
-    const char *way = visit->question->route->jump ? "SSH through its jump host" : "SSH";
+    const char *way = visit->request->route->jump ? "SSH through its jump host" : "SSH";
 
     if (visit->failure)
-        probe_answer(context, visit->question, SIGHTING_UNKNOWN, "%s: %s", way, visit->failure);
+        probe_answer(context, visit->request, PROBE_UNKNOWN, "%s: %s", way, visit->failure);
     else
-        probe_answer(
-            context, visit->question, SIGHTING_PRESENT, "%s: it answers, with %s (%s)", way,
-            target->key_known ? "the host key on record" : "a host key that is on no record",
-            target->fingerprint);
+        probe_answer(context, visit->request, PROBE_PRESENT, "%s: it answers, with %s (%s)", way,
+                     target->key_known ? "the host key on record"
+                                       : "a host key that is on no record",
+                     target->fingerprint);
     if (context->trace)
-        context->trace(visit->question->evidence);
+        context->trace(visit->request->evidence);
 }
 
-static void ask(struct probe_context *context, const question_list *questions)
+static void ask(struct probe_context *context, const probe_request_list *requests)
 {
-    struct visit *visits = arena_array(context->arena, questions->count, sizeof *visits);
+    struct visit *visits = arena_array(context->arena, requests->count, sizeof *visits);
     struct map gates = {0};
 
-    for (size_t i = 0; i < questions->count; i++) {
-        const struct ssh_login *jump = questions->items[i]->route->jump;
+    for (size_t i = 0; i < requests->count; i++) {
+        const struct ssh_login *jump = requests->items[i]->route->jump;
 
-        visits[i].question = questions->items[i];
+        visits[i].request = requests->items[i];
         visits[i].client =
             (struct ssh_client){.arena = &visits[i].arena,
                                 .settings = ssh_settings(context),
                                 .gate = jump ? gate_for(context->arena, &gates, jump) : NULL};
     }
-    workers_run(questions->count, MAX_AT_ONCE, knock, visits);
-    for (size_t i = 0; i < questions->count; i++) {
+    workers_run(requests->count, MAX_AT_ONCE, knock, visits);
+    for (size_t i = 0; i < requests->count; i++) {
         report(context, &visits[i]);
         arena_release(&visits[i].arena);
     }

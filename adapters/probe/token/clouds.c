@@ -25,7 +25,7 @@ static const struct token_collection digitalocean_collections[] = {
     {0},
 };
 
-static void ask_hetzner(struct probe_context *context, const question_list *questions)
+static void ask_hetzner(struct probe_context *context, const probe_request_list *requests)
 {
     static const struct token_cloud cloud = {"hetzner",
                                              "Hetzner Cloud",
@@ -33,10 +33,10 @@ static void ask_hetzner(struct probe_context *context, const question_list *ques
                                              {"HCLOUD_TOKEN"},
                                              hetzner_collections};
 
-    token_ask(context, &cloud, questions);
+    token_ask(context, &cloud, requests);
 }
 
-static void ask_digitalocean(struct probe_context *context, const question_list *questions)
+static void ask_digitalocean(struct probe_context *context, const probe_request_list *requests)
 {
     static const struct token_cloud cloud = {"digitalocean",
                                              "DigitalOcean",
@@ -44,7 +44,7 @@ static void ask_digitalocean(struct probe_context *context, const question_list 
                                              {"DIGITALOCEAN_TOKEN", "DIGITALOCEAN_ACCESS_TOKEN"},
                                              digitalocean_collections};
 
-    token_ask(context, &cloud, questions);
+    token_ask(context, &cloud, requests);
 }
 
 const struct probe hetzner_probe = {"hetzner", ask_hetzner};

@@ -83,7 +83,7 @@ static const char *find_witness(struct token_session *session, const struct sibl
 static void conclude_missing(struct token_session *session, const struct rest_lookup *lookup)
 {
     struct arena *arena = session->api.context->arena;
-    const struct siblings *siblings = lookup->question->siblings;
+    const struct siblings *siblings = lookup->request->siblings;
     const char *key = arena_printf(arena, "%p", (const void *)siblings);
     const char *witness = map_get(&session->proofs, key);
 
@@ -110,16 +110,15 @@ static void conclude(struct token_session *session, const struct rest_lookup *lo
     if (rest_is_missing(lookup))
         conclude_missing(session, lookup);
     else if (!object)
-        rest_answer(lookup, NULL, SIGHTING_UNKNOWN,
-                    text_or(lookup->call.failure, REST_NOT_DESCRIBED));
+        rest_answer(lookup, NULL, PROBE_UNKNOWN, text_or(lookup->call.failure, REST_NOT_DESCRIBED));
     else
         rest_answer(lookup, NULL,
-                    text_is(status, collection->terminal) ? SIGHTING_ENDED : SIGHTING_PRESENT,
+                    text_is(status, collection->terminal) ? PROBE_ENDED : PROBE_PRESENT,
                     text_or(status, "found"));
 }
 
 void token_ask(struct probe_context *context, const struct token_cloud *cloud,
-               const question_list *questions)
+               const probe_request_list *requests)
 {
     struct token_session *session = probe_session(context, cloud->name, sizeof *session);
     LIST(struct rest_lookup *) lookups = {0};
@@ -131,18 +130,17 @@ void token_ask(struct probe_context *context, const struct token_cloud *cloud,
     for (size_t i = 0; i < COUNT_OF(cloud->variables) && cloud->variables[i]; i++)
         session->api.token =
             text_or(session->api.token, text_from_environment(cloud->variables[i]));
-    EACH (question, *questions) {
+    EACH (request, *requests) {
         struct rest_lookup *lookup =
-            prepare(session, (*question)->kind->name, fields_get((*question)->fields, "id"));
+            prepare(session, (*request)->kind->name, fields_get((*request)->fields, "id"));
 
         if (!session->api.token) {
-            probe_answer(context, *question, SIGHTING_UNKNOWN, "no %s credentials: %s is not set",
+            probe_answer(context, *request, PROBE_UNKNOWN, "no %s credentials: %s is not set",
                          cloud->title, cloud->variables[0]);
         } else if (!lookup) {
-            probe_answer(context, *question, SIGHTING_UNKNOWN,
-                         "not asked, since the id is malformed");
+            probe_answer(context, *request, PROBE_UNKNOWN, "not asked, since the id is malformed");
         } else {
-            lookup->question = *question;
+            lookup->request = *request;
             lookup->says_missing = says_missing;
             *map_place(context->arena, &session->lookups, lookup->call.path) = lookup;
             LIST_PUSH(context->arena, lookups, lookup);

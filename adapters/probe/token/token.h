@@ -24,6 +24,6 @@ struct token_cloud {
 };
 
 void token_ask(struct probe_context *context, const struct token_cloud *cloud,
-               const question_list *questions);
+               const probe_request_list *requests);
 
 #endif

@@ -277,7 +277,7 @@ void region_inspect(struct region *region)
     static const struct {
         struct listing listing;
         const char *parameter, *extra;
-    } questions[] = {
+    } requests[] = {
         [PIECE_BALANCER] = {{&sweep_elbv2, "DescribeLoadBalancerAttributes", "Attributes",
                              on_attribute},
                             "LoadBalancerArn",
@@ -300,10 +300,10 @@ void region_inspect(struct region *region)
         struct piece *piece = *each;
 
         if (piece->type == PIECE_TARGET_GROUP ? serves_a_leftover(piece) : piece->leftover != NULL)
-            ask(region, &questions[piece->type].listing,
+            ask(region, &requests[piece->type].listing,
                 arena_printf(
-                    region->arena, "%s%s", questions[piece->type].extra,
-                    aws_parameter(region->arena, questions[piece->type].parameter, piece->id)),
+                    region->arena, "%s%s", requests[piece->type].extra,
+                    aws_parameter(region->arena, requests[piece->type].parameter, piece->id)),
                 piece);
     }
     wait_for_all(region);
@@ -359,7 +359,7 @@ static void on_cluster(struct aws_call *call)
                          text_or(call->failure, "the reply is not the cluster"));
     } else if (!query->second_look) {
         query->second_look = true;
-        aws_call_submit(call, PROBE_SECOND_LOOK);
+        aws_call_submit(call, probe_recheck_delay());
     }
 }
 

@@ -1,0 +1,40 @@
+/* What the commands that plan for a state share. */
+#ifndef STATEFIX_CLI_PLANNING_H
+#define STATEFIX_CLI_PLANNING_H
+
+#include "cli/cli.h"
+#include "engine/run.h"
+
+/* choose.c */
+
+/* The one state that a path (which may be NULL) means. Asks at a terminal if it could be several.
+ */
+int place_choose(struct arena *arena, const struct options *options, const char *path,
+                 struct place *place, struct error *err);
+
+/* Chooses, opens, loads and plans; any failure is the function's. */
+int plan_state_at(struct arena *arena, const struct options *options, const char *path,
+                  struct run *run, struct state **state, struct error *err);
+
+/* Chooses the state that the first argument means, and opens it with its snapshots. */
+int open_with_snapshots(struct arena *arena, const struct options *options, struct state **state,
+                        struct error *err);
+
+/* conclude.c: prints what is left of the report, errors too, and returns the exit code. */
+int report_conclude(struct report *report, const struct options *options, bool findings_shown);
+bool format_is_for_people(const struct options *options);
+
+/* saved_plan.c */
+
+/* Writes the document, unless that would replace a file whose "statefix" member is another. */
+int saved_document_write(struct arena *arena, const json_t *document, const char *path,
+                         struct error *err);
+int saved_plan_write(const struct state *state, const struct place *place, const char *path,
+                     struct error *err);
+/* Puts the plan's options into `options`, and its state into `place` unless one was named. */
+int saved_plan_read(struct arena *arena, struct options *options, struct place *place,
+                    const json_t **plan, struct error *err);
+int saved_plan_check_state(const json_t *plan, const struct state *state, struct error *err);
+int saved_plan_check_removals(const json_t *plan, const struct state *state, struct error *err);
+
+#endif

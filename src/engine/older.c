@@ -1,0 +1,194 @@
+#include "engine/older.h"
+
+#include "adapters/format/formats.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "evidence/history.h"
+
+#include <stdlib.h>
+
+/* The most that are read from each of --previous and the state's own history. */
+#define MOST_OLDER_STATES 25
+
+struct source {
+    struct older_state older;
+    const struct snapshot *snapshot;
+    bool required; /* the user named this very file, so it must be usable */
+};
+
+typedef LIST(struct source) source_list;
+
+struct consultation {
+    struct state *state;
+    struct history *history;
+    bool revealed;
+    bool alone; /* with many states, an older one is expected to fit only one of them */
+
+    /* In place of `recall`, which reads only as many as it needs. */
+    void (*visit)(struct graph *older, const char *name, void *context);
+    void *context;
+};
+
+static int newest_first(const void *left, const void *right)
+{
+    int64_t first = ((const struct source *)left)->older.time;
+    int64_t second = ((const struct source *)right)->older.time;
+
+    return (first < second) - (first > second);
+}
+
+static int read_source(const struct consultation *consultation, struct arena *arena,
+                       const struct source *source, struct bytes *stored, struct map *removed,
+                       struct error *err)
+{
+    struct state *state = consultation->state;
+    string_list labels;
+
+    if (source->older.path)
+        return file_read(arena, source->older.path, stored, err);
+    if (!source->snapshot)
+        return state->store->ops->read_older(state->store, arena, &source->older,
+                                             consultation->revealed, stored, err);
+    if (archive_read_removed(state->archive, arena, source->snapshot, &labels, err) < 0)
+        return -1;
+    EACH (label, labels)
+        *map_place(arena, removed, *label) = label;
+    return archive_read_state(state->archive, arena, source->snapshot, stored, err);
+}
+
+static int consult(struct consultation *consultation, const struct source *source,
+                   struct error *err)
+{
+    struct state *state = consultation->state;
+    struct arena scratch = {0};
+    struct map removed = {0};
+    struct bytes stored;
+    struct graph *older;
+    int result = read_source(consultation, &scratch, source, &stored, &removed, err);
+
+    if (state->options->verbose)
+        state->options->console->trace(
+            arena_printf(&scratch, "reading the older state %s", source->older.name));
+    if (result == 0)
+        result = formats_load(&scratch, stored, &older, NULL, err);
+    /* Every stack begins empty, and such a state does not say whose it is. */
+    if (result == 0 && (older->identity || older->nodes.count || source->required)) {
+        result = history_admissible(state->graph, older, err);
+        if (result == 0 && consultation->visit) {
+            consultation->visit(older, source->older.name, consultation->context);
+        } else if (result == 0) {
+            older->keyring = state->graph->keyring;
+            history_add(consultation->history, link_graph(older, state->catalog, NULL),
+                        source->older.name, &removed);
+        }
+    }
+    arena_release(&scratch);
+    if (result == 0)
+        return 0;
+    if (source->required)
+        return error_wrap(err, "--previous %s cannot be used", source->older.name);
+    if (source->older.version || source->snapshot || consultation->alone)
+        state_notice(state, "the older state %s was not used: %s", source->older.name, err->text);
+    return 0;
+}
+
+static int consult_all(struct consultation *consultation, source_list *sources, bool always,
+                       struct error *err)
+{
+    if (sources->count)
+        qsort(sources->items, sources->count, sizeof *sources->items, newest_first);
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct source *source = &sources->items[i];
+
+        if (!source->required && !consultation->visit && !(always && i == 0) &&
+            !history_wanted(consultation->history))
+            continue;
+        if (i >= MOST_OLDER_STATES && !source->required) {
+            if (always)
+                state_notice(consultation->state,
+                             "only the newest %d older states were read; name an "
+                             "earlier one with --previous",
+                             MOST_OLDER_STATES);
+            continue;
+        }
+        if (consult(consultation, source, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int named_sources(const struct consultation *consultation, source_list *sources,
+                         struct error *err)
+{
+    struct arena *arena = consultation->state->arena;
+
+    EACH (text, consultation->state->options->previous) {
+        const char *path = path_from(arena, ".", *text);
+        older_list found = {0};
+
+        if (!file_exists(path))
+            return error_set(
+                err,
+                "--previous %s: there is no such file or directory (a DIY backend keeps "
+                "older states in .pulumi/history, under the directory that `pulumi whoami -v` "
+                "names)",
+                *text);
+        if (older_states_at(arena, path, &found, err) < 0)
+            return -1;
+        if (!found.count)
+            return error_set(err, "--previous %s: there is no state in that directory", *text);
+        EACH (older, found)
+            LIST_PUSH(
+                arena, *sources,
+                (struct source){*older, NULL, consultation->alone && !file_is_directory(path)});
+    }
+    return 0;
+}
+
+static void own_sources(struct state *state, source_list *sources)
+{
+    struct store *store = state->store;
+    older_list found = {0};
+    struct error err;
+
+    if (store->ops->list_older && store->ops->list_older(store, &found, &err) < 0)
+        state_notice(state, "older states could not be listed: %s", err.text);
+    EACH (older, found)
+        LIST_PUSH(state->arena, *sources, (struct source){.older = *older});
+    /* What a rollback saved is a state that the user turned back from. */
+    EACH (snapshot, state->snapshots)
+        if (text_is(snapshot->action, "prune"))
+            LIST_PUSH(state->arena, *sources,
+                      (struct source){{arena_printf(state->arena, "snapshot %s",
+                                                    snapshot_short_id(state->arena, snapshot)),
+                                       snapshot->time * 1000000, NULL, NULL},
+                                      snapshot,
+                                      false});
+}
+
+int older_states_consult(struct state *state, bool revealed, bool alone, struct error *err)
+{
+    struct consultation consultation = {state, history_begin(state->evidence), revealed, alone};
+    source_list named = {0}, own = {0};
+
+    if (named_sources(&consultation, &named, err) < 0 ||
+        consult_all(&consultation, &named, true, err) < 0)
+        return -1;
+    if (history_wanted(consultation.history))
+        own_sources(state, &own);
+    return consult_all(&consultation, &own, false, err);
+}
+
+int older_states_visit(struct state *state, bool alone,
+                       void (*visit)(struct graph *older, const char *name, void *context),
+                       void *context, struct error *err)
+{
+    struct consultation consultation = {state, NULL, false, alone, visit, context};
+    source_list named = {0}, own = {0};
+
+    if (named_sources(&consultation, &named, err) < 0 ||
+        consult_all(&consultation, &named, true, err) < 0)
+        return -1;
+    own_sources(state, &own);
+    return consult_all(&consultation, &own, false, err);
+}

@@ -1,0 +1,116 @@
+#include "engine/rollback.h"
+
+#include "adapters/format/formats.h"
+#include "base/file.h"
+#include "base/instant.h"
+#include "base/text.h"
+#include "engine/write.h"
+
+static int choose(struct state *state, const struct snapshot **chosen, struct error *err)
+{
+    if (state->options->to)
+        return state_find_snapshot(state, state->options->to, chosen, err);
+    /* A rollback that was torn is finished, not undone: what it saved may be torn as well. */
+    if (state->torn_by)
+        return state_find_snapshot(state, text_or(state->torn_by->undoes, state->torn_by->id),
+                                   chosen, err);
+    *chosen = NULL;
+    EACH (snapshot, state->snapshots) {
+        if (*chosen && snapshot->identity && !text_is(snapshot->identity, (*chosen)->identity))
+            return error_set(
+                err,
+                "the snapshots are of more than one state of this name; choose one with --to "
+                "(`%s` lists them)",
+                state_command(state, "history"));
+        if (!*chosen && text_is(snapshot->action, "prune"))
+            *chosen = snapshot;
+    }
+    if (!*chosen)
+        return error_set(
+            err,
+            "%s has no snapshot of a prune in %s; if they are kept elsewhere, give --snapshot-dir",
+            state->store->label, state->snapshot_directory);
+    return 0;
+}
+
+static int check_unchanged(const struct state *state, struct restoration *restoration,
+                           struct error *err)
+{
+    const struct snapshot *target = restoration->snapshot, *last = state->snapshots.items;
+    const char *digest = state_digest(state->arena, state);
+
+    /* A backend may store other bytes than it was given, so a rollback's own record counts too. */
+    restoration->needed = !text_is(digest, target->before) &&
+                          !(text_is(last->undoes, target->id) && text_is(digest, last->written));
+    if (!restoration->needed || state->options->force || state->torn_by ||
+        text_is(digest, target->written) || text_is(digest, target->planned))
+        return 0;
+    return error_set(
+        err,
+        "%s has changed since that %s, and rolling back would lose those changes; to do it "
+        "anyway add --force (the state as it is now gets a snapshot first)",
+        state->store->label, target->action);
+}
+
+static int prepare(struct state *state, struct change *change, struct error *err)
+{
+    const struct restoration *restoration = change->context;
+    struct bytes stored = restoration->stored;
+
+    if (restoration->graph->serial.start &&
+        encoding_encode(state->arena, format_restore(restoration->graph, state->graph),
+                        restoration->encoding, &stored, err) < 0)
+        return -1;
+    change->digest = restoration->snapshot->before;
+    change->stored = rope_of(state->arena, stored);
+    return 0;
+}
+
+static int restore(struct state *state, struct restoration *restoration, struct error *err)
+{
+    const struct snapshot *snapshot = restoration->snapshot;
+    const struct graph *old = restoration->graph, *now = state->graph;
+    struct change change = {.action = "rollback",
+                            .undoes = snapshot->id,
+                            .format = old->format->name,
+                            .identity = old->identity,
+                            .prepare = prepare,
+                            .context = restoration};
+
+    if (now && now->format != old->format)
+        return error_set(err, "the snapshot is of a %s state, and this is now a %s state",
+                         old->format->title, now->format->title);
+    store_use_format(state->store, old->format->name);
+    if (write_check(state, old->pending_operations + (now ? now->pending_operations : 0), err) <
+            0 ||
+        write_check_idle(state, err) < 0)
+        return -1;
+    if (state->options->dry_run)
+        return 0;
+    if (state->options->console->confirm(
+            state->arena, state->options,
+            arena_printf(state->arena, "Put %s back as it was before the %s of %s (%zu resources)?",
+                         state->store->label, snapshot->action,
+                         instant_format(state->arena, snapshot->time), old->nodes.count),
+            err) < 0)
+        return -1;
+    return write_state(state, &change, err);
+}
+
+int rollback_state(struct state *state, struct restoration *restoration, struct error *err)
+{
+    struct arena *arena = state->arena;
+
+    if (choose(state, &restoration->snapshot, err) < 0 ||
+        archive_read_state(state->archive, arena, restoration->snapshot, &restoration->stored,
+                           err) < 0)
+        return -1;
+    if (formats_load(arena, restoration->stored, &restoration->graph, &restoration->encoding, err) <
+        0)
+        return error_wrap(err, "snapshot %s is not of a sound state",
+                          snapshot_short_id(arena, restoration->snapshot));
+    if (check_unchanged(state, restoration, err) < 0 ||
+        (restoration->needed && restore(state, restoration, err) < 0))
+        return -1;
+    return 0;
+}

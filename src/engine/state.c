@@ -1,0 +1,191 @@
+#include "engine/state.h"
+
+#include "adapters/format/formats.h"
+#include "base/file.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "engine/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SHORTEST_ID 4
+
+void state_notice(struct state *state, const char *format, ...)
+{
+    va_list values;
+
+    va_start(values, format);
+    const char *notice = arena_vprintf(state->arena, format, values);
+    va_end(values);
+    if (!text_among(&state->report.notices, notice))
+        LIST_PUSH(state->arena, state->report.notices, notice);
+}
+
+int state_open(struct arena *arena, const struct options *options, const struct place *place,
+               struct state **opened, struct error *err)
+{
+    struct state *state = *opened = ARENA_NEW(arena, struct state);
+    struct store_options store_options = options->store;
+
+    state->arena = arena;
+    state->options = options;
+    state->report.name = place_describe(arena, place);
+    if (place->problem)
+        return error_set(err, "%s", place->problem);
+    if (config_load(arena, options, place_directory(arena, place), &state->config, err) < 0)
+        return -1;
+    if (place->kind == PLACE_TERRAFORM_PROJECT)
+        store_options.binary =
+            text_or(store_options.binary, document_text(state->config, "binary"));
+    if (store_open(arena, place, &store_options, &state->store, err) < 0)
+        return -1;
+
+    const struct store *store = state->store;
+    state->report.store = store;
+    state->report.name = store->label;
+    state->snapshot_name =
+        text_or(store->slot, path_name(store->path ? path_resolve(arena, store->path) : ""));
+    state->snapshot_directory =
+        text_or(options->snapshot_dir, text_or(document_text(state->config, "snapshot_dir"),
+                                               path_join(arena, store->home, ".statefix")));
+    return 0;
+}
+
+const char *snapshot_key(void)
+{
+    return text_from_environment(SNAPSHOT_KEY_VARIABLE);
+}
+
+const char *snapshot_short_id(struct arena *arena, const struct snapshot *snapshot)
+{
+    return arena_strndup(arena, snapshot->id, SNAPSHOT_ID_DIGITS);
+}
+
+static int list_snapshots(struct state *state, struct error *err)
+{
+    const char *identity = state->graph ? state->graph->identity : NULL;
+    snapshot_list all;
+
+    state->snapshots = (snapshot_list){0};
+    if (archive_open(state->arena, state->snapshot_directory, ARCHIVE_READ, snapshot_key(),
+                     &state->archive, err) < 0 ||
+        archive_list(state->archive, state->snapshot_name, &all, err) < 0)
+        return -1;
+    /* States of one name can share a directory of snapshots. */
+    EACH (snapshot, all)
+        if (!identity || !snapshot->identity || text_is(identity, snapshot->identity))
+            LIST_PUSH(state->arena, state->snapshots, *snapshot);
+    return 0;
+}
+
+int state_find_snapshot(const struct state *state, const char *id, const struct snapshot **found,
+                        struct error *err)
+{
+    *found = NULL;
+    if (strlen(id) < SHORTEST_ID)
+        return error_set(err, "give at least %d digits of the snapshot's id", SHORTEST_ID);
+    EACH (snapshot, state->snapshots) {
+        if (!text_starts(snapshot->id, id) && !text_starts(snapshot->commit, id))
+            continue;
+        if (*found)
+            return error_set(err, "more than one snapshot's id begins with %s; give more digits",
+                             id);
+        *found = snapshot;
+    }
+    return *found ? 0
+                  : error_set(err, "this state has no snapshot %s; `%s` lists them", id,
+                              state_command(state, "history"));
+}
+
+const char *state_command(const struct state *state, const char *command)
+{
+    const char *directory = state->options->snapshot_dir;
+
+    return arena_printf(state->arena, "statefix %s %s%s%s", command, state->store->argument,
+                        directory ? " --snapshot-dir " : "",
+                        directory ? quote_shell(state->arena, directory) : "");
+}
+
+const char *state_digest(struct arena *arena, const struct state *state)
+{
+    const struct graph *graph = state->graph;
+
+    return graph ? format_digest(arena, graph->text, graph->serial)
+                 : format_digest(arena, state->stored, (struct span){0});
+}
+
+/*
+ * A write in place that was killed leaves new bytes followed by old ones. That is rarely JSON, but
+ * it can be: then it still has the old size, and is neither what was there nor what was planned.
+ */
+static void look_for_tear(struct state *state)
+{
+    const struct snapshot *last = state->snapshots.items;
+
+    if (!last || last->written || !text_is(last->format, "terraform") || !state->store->path)
+        return;
+    if (state->graph) {
+        const char *digest =
+            state->stored.size == last->size ? state_digest(state->arena, state) : NULL;
+
+        if (!digest || text_is(digest, last->before) || text_is(digest, last->planned))
+            return;
+    }
+    state->torn_by = last;
+}
+
+int state_load(struct state *state, struct error *err)
+{
+    struct store *store = state->store;
+    struct error archive_error;
+
+    if (store->ops->read(store, &state->stored, err) < 0)
+        return -1;
+
+    int result = formats_load(state->arena, state->stored, &state->graph, &state->encoding, err);
+    if (result < 0)
+        state->graph = NULL;
+    else
+        store_use_format(store, state->graph->format->name);
+    if (store->ops->write && list_snapshots(state, &archive_error) < 0)
+        state_notice(state, "%s", archive_error.text);
+    look_for_tear(state);
+    if (state->torn_by)
+        return error_set(err,
+                         "%s is torn: statefix was killed while writing it. `%s` restores it from "
+                         "snapshot %s",
+                         store->label, state_command(state, "rollback"),
+                         snapshot_short_id(state->arena, state->torn_by));
+    if (result < 0)
+        return error_wrap(err, "%s", store->label);
+    if (!state->graph->nodes.count)
+        state_notice(state, "the state is empty: nothing has been applied yet, or this is not "
+                            "the stack or workspace that you meant");
+    if (state->encoding.oddity)
+        state_notice(state,
+                     "the file has %s, which the native tools cannot read; a prune writes "
+                     "plain UTF-8",
+                     state->encoding.oddity);
+    return 0;
+}
+
+int state_open_with_snapshots(struct arena *arena, const struct options *options,
+                              const struct place *place, struct state **opened, struct error *err)
+{
+    struct error unsound = {""};
+
+    if (state_open(arena, options, place, opened, err) < 0)
+        return -1;
+
+    struct state *state = *opened;
+    const char *path = state->store->path;
+    /* Bytes that cannot be read at all cannot be saved before they are replaced. */
+    if (state_load(state, &unsound) < 0 && !state->stored.data && (!path || file_exists(path)))
+        return error_set(err, "%s", unsound.text);
+    if (!state->stored.data)
+        state->stored = (struct bytes){"", 0};
+    if (list_snapshots(state, err) < 0)
+        return -1;
+    return *unsound.text && !state->snapshots.count ? error_set(err, "%s", unsound.text) : 0;
+}

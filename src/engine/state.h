@@ -1,0 +1,53 @@
+/* One state that a command works on: opening and loading it, and finding its snapshots. */
+#ifndef STATEFIX_ENGINE_STATE_H
+#define STATEFIX_ENGINE_STATE_H
+
+#include "base/encoding.h"
+#include "engine/options.h"
+#include "model/format.h"
+#include "model/probe.h"
+#include "report/report.h"
+#include "snapshot/archive.h"
+
+struct state {
+    struct arena *arena;
+    const struct options *options;
+    const json_t *config;
+    struct store *store;
+    struct bytes stored;
+    struct encoding encoding;
+    struct graph *graph;
+
+    const char *snapshot_directory, *snapshot_name;
+    struct archive *archive;        /* opened for reading when first needed */
+    snapshot_list snapshots;        /* this state's, newest first */
+    const struct snapshot *torn_by; /* the write that was killed half way, or NULL */
+    struct groundwork *groundwork;  /* write.c's own */
+
+    struct catalog *catalog;
+    struct evidence *evidence;
+    struct plan *plan;
+    struct state_report report;
+};
+
+typedef LIST(struct state *) state_list;
+
+/* *state is set even on failure, so that the failure can be reported under its name. */
+int state_open(struct arena *arena, const struct options *options, const struct place *place,
+               struct state **state, struct error *err);
+
+/* Reads and parses. On failure, state->torn_by tells whether a rollback would mend it. */
+int state_load(struct state *state, struct error *err);
+
+/* For commands that work on snapshots: a file that is missing or unsound leaves `graph` NULL. */
+int state_open_with_snapshots(struct arena *arena, const struct options *options,
+                              const struct place *place, struct state **state, struct error *err);
+int state_find_snapshot(const struct state *state, const char *id, const struct snapshot **snapshot,
+                        struct error *err);
+const char *state_digest(struct arena *arena, const struct state *state);
+const char *state_command(const struct state *state, const char *command);
+void state_notice(struct state *state, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *snapshot_short_id(struct arena *arena, const struct snapshot *snapshot);
+const char *snapshot_key(void);
+
+#endif

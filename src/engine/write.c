@@ -1,0 +1,342 @@
+#include "engine/write.h"
+
+#include "adapters/format/formats.h"
+#include "base/cleanup.h"
+#include "base/crypto.h"
+#include "base/file.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "base/workers.h"
+
+#include <stdlib.h>
+
+/* Below this, a second thread saves nothing. */
+#define LARGE_STATE ((size_t)1 << 20)
+
+/* The part of a snapshot that needs only the old state, and leaves no trace. */
+struct groundwork {
+    struct arena arena;
+    struct thread thread;
+    struct packed_content content;
+    const char *digest;
+    int result;
+    struct error error;
+};
+
+/* What precedes a write, and can be done side by side. */
+enum task {
+    KEEP_OLD,
+    CHECK_NEW,
+    DIGEST_NEW,
+    STAGE_NEW,
+    TASK_COUNT
+};
+
+struct transaction {
+    struct state *state;
+    struct change *change;
+    struct arena while_locked;
+    struct archive *archive;
+    struct snapshot snapshot;
+    int results[TASK_COUNT];
+    struct error errors[TASK_COUNT];
+};
+
+int write_check(struct state *state, size_t pending_operations, struct error *err)
+{
+    const struct options *options = state->options;
+    struct store *store = state->store;
+
+    if (!store->ops->write)
+        return error_set(err, "%s cannot be written back; save it to a file first", store->label);
+    if (getenv(SNAPSHOT_KEY_VARIABLE) && !snapshot_key())
+        return error_set(err, SNAPSHOT_KEY_VARIABLE
+                         " is set, but empty; give it a key, or unset it for a clear snapshot");
+    if (store->encrypted && !snapshot_key() && !options->plain_snapshot)
+        return error_set(err, "this project encrypts its state, and the snapshot would hold it in "
+                              "clear; set " SNAPSHOT_KEY_VARIABLE
+                              " to a long random secret, or accept that with --plain-snapshot");
+    if (store->ops->drops_pending && pending_operations && !options->discard_pending)
+        return error_set(
+            err,
+            "the stack has %zu pending operation%s, which `pulumi stack import` would discard; "
+            "settle them with `pulumi refresh`, or accept that with --discard-pending",
+            pending_operations, text_plural(pending_operations));
+    return 0;
+}
+
+int write_check_idle(struct state *state, struct error *err)
+{
+    struct store *store = state->store;
+
+    return store->ops->check_idle ? store->ops->check_idle(store, err) : 0;
+}
+
+static int store_holds(struct store *store, struct bytes expected, bool *same, struct error *err)
+{
+    struct bytes now;
+
+    if (store->ops->holds)
+        return store->ops->holds(store, expected, same, err);
+    if (store->ops->read(store, &now, err) < 0)
+        return -1;
+    *same = bytes_equal(now, expected);
+    return 0;
+}
+
+static void *lay_groundwork(void *context)
+{
+    const struct state *state = context;
+    struct groundwork *work = state->groundwork;
+
+    work->result = archive_pack(&work->arena, state->stored, &work->content, &work->error);
+    work->digest = state_digest(&work->arena, state);
+    return NULL;
+}
+
+static void release_groundwork(void *object)
+{
+    struct groundwork *work = object;
+
+    thread_join(&work->thread);
+    arena_release(&work->arena);
+}
+
+void write_expect(struct state *state)
+{
+    if (state->groundwork)
+        return;
+    state->groundwork = ARENA_NEW(state->arena, struct groundwork);
+    arena_defer(state->arena, release_groundwork, state->groundwork);
+    if (state->stored.size >= LARGE_STATE)
+        thread_start(&state->groundwork->thread, lay_groundwork, state);
+}
+
+static int store_old_state(struct transaction *transaction, struct error *err)
+{
+    struct state *state = transaction->state;
+    struct groundwork *work = state->groundwork;
+    int opened = archive_open(&transaction->while_locked, state->snapshot_directory, ARCHIVE_WRITE,
+                              snapshot_key(), &transaction->archive, err);
+
+    thread_join(&work->thread);
+    if (opened < 0)
+        return -1;
+    if (!work->digest)
+        lay_groundwork(state);
+    if (work->result < 0)
+        return error_set(err, "%s", work->error.text);
+    transaction->snapshot.before = arena_strdup(&transaction->while_locked, work->digest);
+
+    int result = archive_put(transaction->archive, &work->content, err);
+    arena_release(&work->arena);
+    work->digest = NULL;
+    return result;
+}
+
+/* Only the digest may use the state's arena. */
+static int do_task(struct transaction *transaction, enum task task, struct error *err)
+{
+    struct state *state = transaction->state;
+    struct change *change = transaction->change;
+    struct store *store = state->store;
+    const struct cut *cut = &change->cut;
+
+    switch (task) {
+    case KEEP_OLD:
+        return store_old_state(transaction, err);
+    case CHECK_NEW:
+        return cut->text.size
+                   ? format_check_cut(state->graph, state->plan->removed, &cut->text, err)
+                   : 0;
+    case DIGEST_NEW:
+        if (cut->text.size)
+            change->digest =
+                crypto_sha256(state->arena, cut->digested.pieces.items, cut->digested.pieces.count);
+        return 0;
+    default:
+        return store->ops->stage ? store->ops->stage(store, &change->stored, err) : 0;
+    }
+}
+
+static void run_task(void *context, size_t index)
+{
+    struct transaction *transaction = context;
+
+    transaction->results[index] =
+        do_task(transaction, (enum task)index, &transaction->errors[index]);
+}
+
+static int get_ready(struct transaction *transaction, struct error *err)
+{
+    struct state *state = transaction->state;
+
+    write_expect(state);
+    if (transaction->change->prepare(state, transaction->change, err) < 0)
+        return -1;
+    workers_run(TASK_COUNT, state->stored.size >= LARGE_STATE ? TASK_COUNT : 1, run_task,
+                transaction);
+    for (size_t i = 0; i < TASK_COUNT; i++)
+        if (transaction->results[i] < 0)
+            return error_set(err, "%s", transaction->errors[i].text);
+    return 0;
+}
+
+static int take_snapshot(struct transaction *transaction, struct error *err)
+{
+    const struct state *state = transaction->state;
+    const struct change *change = transaction->change;
+    struct snapshot *snapshot = &transaction->snapshot;
+
+    snapshot->action = change->action;
+    snapshot->state = state->snapshot_name;
+    snapshot->format = change->format;
+    snapshot->identity = change->identity;
+    snapshot->undoes = change->undoes;
+    snapshot->planned = change->digest;
+    return archive_commit(transaction->archive, snapshot, &change->removed, err);
+}
+
+static bool same_resources(const struct graph *left, const struct graph *right)
+{
+    struct map labels = {0};
+
+    EACH (node, left->nodes)
+        *map_place(left->arena, &labels, (*node)->label) = *node;
+    EACH (node, right->nodes) {
+        const struct node *twin = map_get(&labels, (*node)->label);
+
+        if (!twin || twin->modified != (*node)->modified)
+            return false;
+    }
+    return left->nodes.count == right->nodes.count;
+}
+
+static struct bytes new_bytes(const struct transaction *transaction)
+{
+    return rope_join(transaction->state->arena, &transaction->change->stored);
+}
+
+static int read_back(struct transaction *transaction, struct error *err)
+{
+    struct state *state = transaction->state;
+    struct graph *meant, *found;
+    struct bytes stored;
+
+    transaction->snapshot.written = transaction->snapshot.planned;
+    if (!state->store->ops->rewrites)
+        return 0;
+    if (state->store->ops->read(state->store, &stored, err) < 0 ||
+        formats_load(state->arena, stored, &found, NULL, err) < 0 ||
+        formats_load(state->arena, new_bytes(transaction), &meant, NULL, err) < 0)
+        return error_wrap(err, "the state was written, but could not be read back");
+    if (!same_resources(meant, found))
+        return error_set(
+            err, "the state was written, but reads back with other resources: another writer "
+                 "came straight after. Scan it again");
+    transaction->snapshot.written = format_digest(state->arena, found->text, found->serial);
+    return 0;
+}
+
+static int withdraw(struct transaction *transaction)
+{
+    struct error ignored; /* a snapshot that stays is only listed as unfinished */
+
+    archive_discard(transaction->archive, &ignored);
+    return -1;
+}
+
+/* A failed write may have changed nothing, everything, or something; what it holds now tells. */
+static int after_failed_write(struct transaction *transaction, struct error *err)
+{
+    struct state *state = transaction->state;
+    struct error ignored;
+    bool same = false;
+
+    if (state->store->refused ||
+        (store_holds(state->store, state->stored, &same, &ignored) == 0 && same))
+        return withdraw(transaction);
+    if (store_holds(state->store, new_bytes(transaction), &same, &ignored) == 0 && same) {
+        state->report.snapshot_warning = arena_printf(
+            state->arena, "The state was written, but may not survive a power cut: %s", err->text);
+        return 0;
+    }
+    return error_set(err, "%s. The state may have changed; `%s --to %s` puts back what was there",
+                     err->text, state_command(state, "rollback"),
+                     snapshot_short_id(state->arena, &transaction->snapshot));
+}
+
+static int compare_and_write(struct transaction *transaction, struct error *err)
+{
+    struct state *state = transaction->state;
+    struct store *store = state->store;
+    struct error ignored; /* the planned digest serves a rollback nearly as well */
+    bool same = false;
+
+    /* Where there is no lock, nothing slow may come between this comparison and the write. */
+    if ((!store->ops->lock && write_check_idle(state, err) < 0) ||
+        store_holds(store, state->stored, &same, err) < 0)
+        return withdraw(transaction);
+    if (!same) {
+        error_write(err,
+                    "%s changed after statefix read it, so nothing was written; run statefix again",
+                    store->label);
+        return withdraw(transaction);
+    }
+    if (store->ops->write(store, state->stored, &transaction->change->stored, err) < 0 &&
+        after_failed_write(transaction, err) < 0)
+        return -1;
+    state->report.written = true;
+    state->report.snapshot = snapshot_short_id(state->arena, &transaction->snapshot);
+    if (read_back(transaction, err) < 0)
+        return -1;
+    archive_confirm(transaction->archive, &transaction->snapshot, &ignored);
+    return 0;
+}
+
+static void describe(struct state *state)
+{
+    struct state_report *report = &state->report;
+    const struct graph *graph = state->graph;
+    struct arena *arena = state->arena;
+
+    report->snapshot_directory = path_relative(arena, state->snapshot_directory);
+    report->undo_command = state_command(state, "rollback");
+    if (graph && !snapshot_key() && !report->snapshot_warning &&
+        graph->format->has_clear_secrets(graph))
+        report->snapshot_warning =
+            "The state holds secrets in clear, and so does the snapshot; set " SNAPSHOT_KEY_VARIABLE
+            " to encrypt snapshots.";
+    if (!graph || !graph->is_export || !state->store->path)
+        return;
+    report->import_command =
+        arena_printf(arena, "pulumi stack import%s%s --file %s", graph->identity ? " --stack " : "",
+                     graph->identity ? quote_shell(arena, path_name(graph->identity)) : "",
+                     quote_shell(arena, state->store->path));
+}
+
+int write_state(struct state *state, struct change *change, struct error *err)
+{
+    struct transaction transaction = {.state = state, .change = change};
+    struct store *store = state->store;
+
+    if (store->ops->lock && store->ops->lock(store, err) < 0)
+        return -1;
+
+    int result = get_ready(&transaction, err);
+    if (result == 0)
+        result = take_snapshot(&transaction, err);
+    if (result == 0) {
+        cleanup_hold_signals();
+        result = compare_and_write(&transaction, err);
+        cleanup_release_signals();
+    }
+    if (store->ops->unstage)
+        store->ops->unstage(store);
+    if (store->ops->unlock)
+        store->ops->unlock(store);
+    arena_release(&transaction.while_locked);
+    if (state->report.written)
+        describe(state);
+    return result;
+}

@@ -1,0 +1,303 @@
+/* Finds the parents in a graph, and indexes them for the link rules. */
+#include "evidence/linker.h"
+
+#include "base/instant.h"
+#include "base/text.h"
+#include "model/select.h"
+#include "model/value.h"
+
+#include <string.h>
+
+/* Deeper than any real tree of components; it also ends a cycle. */
+#define MAX_OWNERS 32
+
+struct parent *parent_add(struct evidence *evidence, const char *key, const char *label)
+{
+    struct parent *parent = ARENA_NEW(evidence->arena, struct parent);
+
+    parent->key = key;
+    parent->label = parent->selector = label;
+    set_add(evidence->arena, &parent->alone, parent);
+    LIST_PUSH(evidence->arena, evidence->parents, parent);
+    return parent;
+}
+
+const char *parent_key(struct arena *arena, const struct kind *kind, const struct fields *fields)
+{
+    struct buf key = {0};
+
+    buf_puts(&key, kind->name);
+    if (fields->locator)
+        buf_printf(&key, "\n%s",
+                   kind->nests ? text_lower(arena, fields->locator) : fields->locator);
+    else
+        EACH (field, fields->list)
+            buf_printf(&key, "\n%s=%s", field->name, field->value);
+    return buf_finish(&key, arena).data;
+}
+
+struct parent *parent_adopt(struct evidence *evidence, const struct parent *foreign,
+                            const char *key)
+{
+    struct arena *arena = evidence->arena;
+    struct parent *parent = map_get(&evidence->parents_by_key, key);
+
+    if (parent)
+        return parent;
+    parent = parent_add(evidence, arena_strdup(arena, foreign->key),
+                        arena_strdup(arena, foreign->label));
+    parent->kind = foreign->kind;
+    parent->fields = fields_copy(arena, &foreign->fields);
+    parent->created = foreign->created;
+    parent->recorded = foreign->recorded;
+    parent->siblings = siblings_copy(arena, foreign->siblings);
+    /* Its address may be another object's by now. */
+    parent->selector =
+        text_or(parent->fields.locator, text_or(fields_get(&parent->fields, "id"), parent->label));
+    *map_place(arena, &evidence->parents_by_key, arena_strdup(arena, key)) = parent;
+    return parent;
+}
+
+const char *address_host(struct arena *arena, const char *address)
+{
+    const char *scheme_end = strstr(address, "://");
+    char *host = text_lower(arena, scheme_end ? scheme_end + 3 : address);
+    char *colon, *user_end;
+
+    host[strcspn(host, "/")] = '\0';
+    if (scheme_end && (user_end = strrchr(host, '@')))
+        host = user_end + 1;
+    if (*host == '[') {
+        host++;
+        host[strcspn(host, "]")] = '\0';
+    } else if ((colon = strchr(host, ':')) && !strchr(colon + 1, ':')) {
+        *colon = '\0';
+    }
+    if (text_ends(host, "."))
+        host[strlen(host) - 1] = '\0';
+    return host;
+}
+
+struct parent_set *parents_at(const struct evidence *evidence, const char *address)
+{
+    return map_get(&evidence->linker->by_address, address);
+}
+
+static void add_addresses(struct evidence *evidence, struct parent *parent, const struct node *node,
+                          const string_list *paths)
+{
+    string_list found = {0};
+
+    value_collect(evidence->graph, node, paths, &found);
+    EACH (address, found) {
+        const char *host = address_host(evidence->arena, *address);
+
+        LIST_PUSH(evidence->arena, parent->addresses, host);
+        set_index_add(evidence->arena, &evidence->linker->by_address, host, parent);
+    }
+}
+
+static void reach_through(struct evidence *evidence, struct parent *parent, struct group *group)
+{
+    LIST_PUSH(evidence->arena, parent->groups, group);
+    set_add(evidence->arena, &evidence->linker->groups[group->index].parents, parent);
+}
+
+static const struct node *owner_of(const struct node *node)
+{
+    EACH (edge, node->edges)
+        if (edge->kind == EDGE_OWNER && edge->target->members.count)
+            return edge->target->members.items[0];
+    return NULL;
+}
+
+/* Makes an edge to the node, or to a component around it, count as an edge to the parent. */
+static void index_entry(struct evidence *evidence, struct parent *parent, const struct node *node)
+{
+    const struct node *owner = owner_of(node);
+
+    reach_through(evidence, parent, node->group);
+    if (!parent_has_role(parent, ROLE_ANY))
+        return;
+    for (int depth = 0; owner && owner->component && depth < MAX_OWNERS; depth++) {
+        reach_through(evidence, parent, owner->group);
+        owner = owner_of(owner);
+    }
+    for (const struct module *module = node->module; module; module = module->outer)
+        set_index_add(evidence->arena, &evidence->linker->by_module,
+                      arena_printf(evidence->arena, "%zu %s", node->group->index, module->address),
+                      parent);
+}
+
+struct parent *parent_of_node(struct evidence *evidence, struct node *node)
+{
+    struct ties *ties = ties_of(evidence, node);
+
+    if (!ties->self) {
+        ties->self = parent_add(evidence, node->label, node->brief);
+        ties->self->recorded = node->created;
+        LIST_PUSH(evidence->arena, ties->self->entries, node);
+    }
+    return ties->self;
+}
+
+static void index_field(struct evidence *evidence, struct parent *parent, const struct node *node,
+                        const char *name, const char *value)
+{
+    struct arena *arena = evidence->arena;
+    const char *key = arena_printf(arena, "%s %s %s", parent->kind->name, name, value);
+
+    set_index_add(arena, &evidence->linker->by_field, key, parent);
+    if (parent->kind->scope == SCOPE_PROVIDER)
+        set_index_add(arena, &evidence->linker->by_field,
+                      arena_printf(arena, "%p %s", (void *)node->provider, key), parent);
+}
+
+static void index_fields(struct evidence *evidence, struct parent *parent, const struct node *node)
+{
+    struct arena *arena = evidence->arena;
+    const char *id = fields_get(&parent->fields, "id"), *locator = parent->fields.locator;
+
+    if (parent->kind->nests && locator)
+        set_index_add(arena, &evidence->linker->by_path, text_lower(arena, locator), parent);
+    if (parent->kind->general)
+        return;
+    EACH (field, parent->fields.list)
+        index_field(evidence, parent, node, field->name, field->value);
+    if (locator)
+        index_field(evidence, parent, node, "locator", locator);
+    if (id && parent_has_role(parent, ROLE_HOST))
+        set_index_add(arena, &evidence->linker->by_address, text_lower(arena, id), parent);
+}
+
+static const char *entry_key(const struct evidence *evidence, const struct node *node,
+                             const struct kind *kind, const struct fields *fields)
+{
+    struct arena *arena = evidence->arena;
+    const char *key = parent_key(arena, kind, fields), *unique = fields_get(fields, "unique");
+
+    /* Entries that cannot be identified must not be taken for one another. */
+    if (!fields_get(fields, "id") || fields->conflict)
+        return arena_printf(arena, "%s\n%p", key, (const void *)node);
+    if (kind->scope == SCOPE_PROVIDER && node->provider)
+        key = arena_printf(arena, "%s\n%s", key, node->provider->address);
+
+    /* One name with two unique ids is two objects: the first may have been renamed, and live on. */
+    const struct parent *namesake = map_get(&evidence->parents_by_key, key);
+    const char *theirs = namesake ? fields_get(&namesake->fields, "unique") : NULL;
+    return unique && theirs && !text_is(unique, theirs) ? arena_printf(arena, "%s\n%s", key, unique)
+                                                        : key;
+}
+
+static const struct kind *kind_of(const struct evidence *evidence, const struct node *node)
+{
+    EACH (kind, ties_of(evidence, node)->traits->kinds)
+        if (value_meets(evidence->graph, node, &(*kind)->when))
+            return *kind;
+    return NULL;
+}
+
+static void add_entry(struct evidence *evidence, struct node *node, const struct kind *kind)
+{
+    struct arena *arena = evidence->arena;
+    struct fields fields = fields_read(evidence->graph, node, &kind->locating);
+    int64_t created = instant_parse(value_public(evidence->graph, node, &kind->created));
+
+    if (kind->general && !fields_get(&fields, "id"))
+        return;
+    siblings_lend(evidence, node, kind, &fields);
+
+    const char *key = entry_key(evidence, node, kind, &fields);
+    struct parent *parent = map_get(&evidence->parents_by_key, key);
+    if (!parent) {
+        parent = parent_add(evidence, key, node->brief);
+        parent->kind = kind;
+        parent->fields = fields;
+        *map_place(arena, &evidence->parents_by_key, key) = parent;
+        index_fields(evidence, parent, node);
+    } else if (parent->entries.items[0]->data && !node->data) {
+        parent->label = parent->selector = node->brief;
+    }
+    /* If any entry knows a newer object of this name, so may the things in it. */
+    if (created > parent->created) {
+        parent->created = created;
+        parent->fields = fields;
+    }
+    if (!node->external && node->created > parent->recorded)
+        parent->recorded = node->created;
+    if (node->modified > parent->touched)
+        parent->touched = node->modified;
+    LIST_PUSH(arena, parent->entries, node);
+    ties_of(evidence, node)->self = parent;
+    add_addresses(evidence, parent, node, &kind->addresses);
+    index_entry(evidence, parent, node);
+}
+
+static void add_holder(struct evidence *evidence, const struct node *node,
+                       const struct traits *traits)
+{
+    bool scoped;
+    const struct parent_set *set = attribute_parents(evidence, node, traits->address_of, &scoped);
+
+    if (set && set->members.count == 1) {
+        add_addresses(evidence, set->members.items[0], node, &traits->addresses);
+        index_entry(evidence, set->members.items[0], node);
+    }
+}
+
+/* One address can have two holders: one that owns it, and one that attaches it to the parent. */
+static void add_idle_holder(struct evidence *evidence, const struct node *node,
+                            const struct traits *traits)
+{
+    const char *address = value_public(evidence->graph, node, &traits->addresses);
+    const struct parent_set *set = address ? parents_at(evidence, address) : NULL;
+
+    if (set && set->members.count == 1 &&
+        !value_public(evidence->graph, node, &traits->address_of->attribute)) {
+        add_addresses(evidence, set->members.items[0], node, &traits->addresses);
+        index_entry(evidence, set->members.items[0], node);
+    }
+}
+
+/* Whether the catalog knows too little of a resource to rule out that things run on it. */
+static bool could_host(const struct evidence *evidence, const struct node *node)
+{
+    const struct ties *ties = ties_of(evidence, node);
+
+    return !ties->self && !ties->traits->provisioner && !ties->traits->connection &&
+           !(node->provider && catalog_pairing(evidence->catalog, node->provider->package));
+}
+
+static void add_assumed(struct evidence *evidence, const char *text)
+{
+    struct selection selection;
+    struct error ignored; /* link_choices() meets the same text, and reports it */
+
+    if (text_starts(text, "ssh://"))
+        evidence->linker->keep_ssh_names = true;
+    else if (select_from(evidence->graph, text, SELECT_NARROW, &selection, &ignored) == 0)
+        EACH (node, selection.nodes)
+            if (could_host(evidence, *node))
+                index_entry(evidence, parent_of_node(evidence, *node), *node);
+}
+
+void parents_find(struct evidence *evidence, const string_list *assumed)
+{
+    const node_list *nodes = &evidence->graph->nodes;
+
+    EACH (node, *nodes) {
+        const struct kind *kind = (*node)->component ? NULL : kind_of(evidence, *node);
+
+        if (kind)
+            add_entry(evidence, *node, kind);
+    }
+    EACH (node, *nodes)
+        if (ties_of(evidence, *node)->traits->address_of)
+            add_holder(evidence, *node, ties_of(evidence, *node)->traits);
+    EACH (node, *nodes)
+        if (ties_of(evidence, *node)->traits->address_of)
+            add_idle_holder(evidence, *node, ties_of(evidence, *node)->traits);
+    if (assumed)
+        EACH (text, *assumed)
+            add_assumed(evidence, *text);
+}

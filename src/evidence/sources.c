@@ -1,0 +1,123 @@
+/* Sets of parents, and which of them a node's edges reach. */
+#include "evidence/linker.h"
+
+#include "base/text.h"
+
+struct parent_set *set_new(struct arena *arena)
+{
+    return ARENA_NEW(arena, struct parent_set);
+}
+
+void set_add(struct arena *arena, struct parent_set *set, struct parent *parent)
+{
+    /* A parent's additions nearly always come together, and a long set must not be searched. */
+    for (size_t i = set->members.count, tried = 0; i > 0 && tried < 16; i--, tried++)
+        if (set->members.items[i - 1] == parent)
+            return;
+    LIST_PUSH(arena, set->members, parent);
+}
+
+void set_index_add(struct arena *arena, struct map *index, const char *key, struct parent *parent)
+{
+    void **place = map_place(arena, index, key);
+
+    if (!*place)
+        *place = set_new(arena);
+    set_add(arena, *place, parent);
+}
+
+bool parent_has_role(const struct parent *parent, const char *role)
+{
+    /* Of a resource that only the user calls a parent, nothing can be ruled out. */
+    if (!parent->kind)
+        return true;
+    if (text_is(role, ROLE_ANY))
+        return parent->kind->roles.count > 0;
+    return text_among(&parent->kind->roles, role);
+}
+
+struct parent_set *set_with_role(struct evidence *evidence, const struct group *group,
+                                 const char *role)
+{
+    struct group_notes *notes = &evidence->linker->groups[group->index];
+
+    if (!notes->parents.members.count)
+        return &notes->parents;
+    EACH (known, notes->by_role)
+        if (text_is(known->role, role))
+            return known->set;
+
+    struct parent_set *set = set_new(evidence->arena);
+    EACH (parent, notes->parents.members)
+        if (parent_has_role(*parent, role))
+            set_add(evidence->arena, set, *parent);
+    LIST_PUSH(evidence->arena, notes->by_role, (struct role_set){role, set});
+    return set;
+}
+
+bool edge_is_for(const struct edge *edge, const string_list *inputs)
+{
+    return inputs ? text_among(inputs, edge->input) : edge->kind != EDGE_OWNER;
+}
+
+void sources_mark(struct evidence *evidence, const struct node *node, const string_list *inputs)
+{
+    struct linker *linker = evidence->linker;
+
+    linker->stamp++;
+    EACH (edge, node->edges)
+        if (edge_is_for(edge, inputs))
+            linker->groups[edge->target->index].stamp = linker->stamp;
+}
+
+set_list sources_of(struct evidence *evidence, const struct node *node, const string_list *inputs,
+                    const char *role)
+{
+    struct linker *linker = evidence->linker;
+    set_list sets = {0};
+
+    linker->stamp++;
+    EACH (edge, node->edges) {
+        struct group_notes *notes = &linker->groups[edge->target->index];
+
+        if (!edge_is_for(edge, inputs) || notes->stamp == linker->stamp)
+            continue;
+        notes->stamp = linker->stamp;
+
+        struct parent_set *set = set_with_role(evidence, edge->target, role);
+        if (set->members.count)
+            LIST_PUSH(evidence->arena, sets, set);
+    }
+    return sets;
+}
+
+bool is_source(const struct evidence *evidence, const struct parent *parent)
+{
+    EACH (group, parent->groups)
+        if (evidence->linker->groups[(*group)->index].stamp == evidence->linker->stamp)
+            return true;
+    return false;
+}
+
+struct parent_set *sources_within(struct evidence *evidence, const struct parent_set *set)
+{
+    struct parent_set *within = set_new(evidence->arena);
+
+    if (set)
+        EACH (parent, set->members)
+            if (is_source(evidence, *parent))
+                set_add(evidence->arena, within, *parent);
+    return within;
+}
+
+struct parent *sources_sole(const set_list *sets)
+{
+    struct parent *sole = NULL;
+
+    EACH (set, *sets) {
+        if ((*set)->members.count != 1 || (sole && sole != (*set)->members.items[0]))
+            return NULL;
+        sole = (*set)->members.items[0];
+    }
+    return sole;
+}

@@ -1,0 +1,64 @@
+/* The interface of a state format, and the edits that go through it. */
+#ifndef STATEFIX_MODEL_FORMAT_H
+#define STATEFIX_MODEL_FORMAT_H
+
+#include "base/splice.h"
+#include "model/graph.h"
+
+enum openness {
+    VALUE_PLAIN,
+    VALUE_SECRET, /* opened: may be compared, must never be shown */
+    VALUE_SEALED,
+};
+
+struct format {
+    const char *name, *title;
+    const char *repair_advice; /* for integrity faults */
+    bool records_times;        /* its nodes say when they were created and modified */
+    bool records_providers;    /* and how their providers were configured */
+
+    /* Whether the document is this tool's at all, even if load() would then refuse it. */
+    bool (*recognises)(struct span root);
+
+    /* Fills in the graph from graph->root. Integrity faults are recorded, not refused. */
+    int (*load)(struct graph *graph, struct error *err);
+
+    /* Adds the edits that take out the marked nodes, and whatever must go with them. */
+    void (*cut)(const struct graph *graph, const bool *removed, struct splice *splice);
+
+    /* Replaces a wrapper object, such as a secret, with what it wraps. A sealed value becomes
+     * missing. */
+    enum openness (*unwrap)(struct graph *graph, struct span *value);
+
+    /* Whether something that the state marks as secret is in it unencrypted. Reads all of it. */
+    bool (*has_clear_secrets)(const struct graph *graph);
+
+    /* Whether the native tool would take `text` to mean this node, though it is not its address. */
+    bool (*names)(const struct node *node, const char *text);
+};
+
+int format_load(struct arena *arena, const struct format *format, struct bytes text,
+                struct span root, struct graph **graph, struct error *err);
+
+/* A state's text without some of its nodes. */
+struct cut {
+    struct rope text;
+    struct rope digested; /* the part of it that format_digest() covers */
+};
+
+struct cut format_cut(const struct graph *graph, const bool *removed);
+
+/*
+ * Loads a cut again, and refuses it unless it holds exactly the other nodes and no integrity fault
+ * that the input lacked. None may be stored without this. It only reads the graph and its arena.
+ */
+int format_check_cut(const struct graph *graph, const bool *removed, const struct rope *text,
+                     struct error *err);
+
+/* The text of `old`, numbered to follow `current` (which may be NULL) if it has a serial. */
+struct bytes format_restore(const struct graph *old, const struct graph *current);
+
+/* A digest of the text that leaves out the serial. */
+const char *format_digest(struct arena *arena, struct bytes text, struct span serial);
+
+#endif

@@ -1,0 +1,92 @@
+/* Things that other things live in, and what has become of them. */
+#ifndef STATEFIX_MODEL_PARENT_H
+#define STATEFIX_MODEL_PARENT_H
+
+#include "model/probe_request.h"
+
+enum verdict {
+    VERDICT_UNKNOWN,
+    VERDICT_PRESENT,
+    VERDICT_GONE,
+    VERDICT_REPLACED,
+};
+
+/* The parents that a link may mean. Sets are shared, so that N things on N hosts cost 2N. */
+struct parent_set {
+    LIST(struct parent *) members;
+
+    /* plan.c's working notes */
+    LIST(struct holder {
+        struct node *node;
+        const struct link *link;
+    }) holders;
+    struct parent *vanished;
+    bool blocked;
+};
+
+struct parent {
+    const struct kind *kind; /* NULL when the catalog does not know it */
+    const char *key;         /* the same for the same object in any state; never shown */
+    const char *label;       /* for people */
+    const char *selector;    /* what --assume-gone and --link take for it */
+    struct fields fields;
+    int64_t created;  /* by the service's clock, or 0 */
+    int64_t recorded; /* when the tool made its entry, or 0 */
+    int64_t touched;  /* when the tool last wrote its entry, or 0 */
+    node_list entries;
+    struct siblings *siblings;       /* for a kind whose scope the state does not record; or NULL */
+    const char *remembered_from;     /* the older state that it is known from, or NULL */
+    const struct ssh_route *route;   /* for a host known only by its address */
+    struct parent *same_address_as;  /* the cloud parent that has that address now, or NULL */
+    const struct provider *provider; /* when it stands for wherever a provider connects */
+    const json_t *check;             /* the user's way of checking it, or NULL */
+    string_list addresses;           /* lower case; may be secrets */
+    LIST(struct group *) groups;     /* an edge to one of these is an edge to it */
+    struct parent_set alone;
+    bool assumed;
+
+    /* Set by plan.c and verdict.c. */
+    LIST(struct parent_set *) sets;
+    size_t holds;
+    bool wanted;    /* is to be probed */
+    bool critical;  /* not knowing its verdict fails the run */
+    bool inner;     /* needs no verdict of its own: it is as well checked as what it lives in */
+    bool blocked;   /* something in it is undecided */
+    bool inherited; /* is gone only in that it lived in something that is */
+    enum verdict verdict;
+    const char *evidence;
+    int64_t replaced_at;
+    bool presumed; /* is replaced only by the tool's clock, which may have been wrong */
+};
+
+struct verdict_rules {
+    bool offline, force;
+    int64_t now, min_age;
+};
+
+/* Whether any probe or configured check could say something about it. */
+bool parent_checkable(const struct parent *parent);
+
+/*
+ * Sets the verdict and its evidence from the answer in the queue. If there is none yet, adds the
+ * question and leaves the verdict unknown. Fails if an assumption is contradicted.
+ */
+int parent_judge(struct arena *arena, struct parent *parent, struct probe_queue *queue,
+                 const struct verdict_rules *rules, struct error *err);
+
+static inline bool parent_only_vetoes(const struct parent *parent)
+{
+    return parent->kind && parent->kind->own_check == OWN_CHECK_VETOES && !parent->check;
+}
+
+/* Something that was checked only in case it is alive is no finding, whatever became of it. */
+static inline bool parent_vanished(const struct parent *parent)
+{
+    return (parent->verdict == VERDICT_GONE || parent->verdict == VERDICT_REPLACED) &&
+           (parent->holds || parent->assumed || !parent_only_vetoes(parent));
+}
+
+const char *parent_noun(const struct parent *parent);
+const char *verdict_name(enum verdict verdict);
+
+#endif

@@ -1,0 +1,69 @@
+/* What planning asks of the world, and what probes answer. */
+#ifndef STATEFIX_MODEL_PROBE_REQUEST_H
+#define STATEFIX_MODEL_PROBE_REQUEST_H
+
+#include "model/fields.h"
+
+struct ssh_login {
+    const char *host;
+    int port;
+    const char *user, *host_key;
+    const char *password, *private_key, *key_password, *agent_socket; /* secrets */
+};
+
+struct ssh_route {
+    struct ssh_login target;
+    const struct ssh_login *jump; /* or NULL */
+    bool secret;                  /* even the host names must not be shown */
+};
+
+/* What a probe saw. Turning that into a verdict is verdict.c's job. */
+enum probe_result {
+    PROBE_UNKNOWN,
+    PROBE_PRESENT,
+    PROBE_ENDED,  /* the service lists it with a terminal status */
+    PROBE_ABSENT, /* not found, twice, with the scope proved */
+};
+
+/* What else a state has through one provider. Seeing any of it shows that the scope is right. */
+struct siblings {
+    LIST(struct sibling {
+        const char *name; /* of its kind, or the catalog's `proves_scope` */
+        const struct fields *fields;
+    }) list;
+
+    /* Where the provider connects. Any of it may be a secret, and none is ever dialled. */
+    string_list servers;     /* URLs or bare hosts */
+    string_list authorities; /* values among which is the server's CA */
+    const char *context;     /* its name in the user's own settings, or NULL */
+    bool inferred;           /* the state does not record it, so it may be wrong */
+
+    /* siblings_copy()'s memo, so that many parents of one provider share one copy */
+    struct siblings *copy;
+    const struct arena *copied_to;
+};
+
+struct probe_request {
+    const char *probe; /* the name of the one that can answer */
+    const struct kind *kind;
+    const struct fields *fields;
+    const struct siblings *siblings; /* when the state records no scope; may be NULL */
+    const struct ssh_route *route;   /* for the SSH probe */
+    const json_t *check;             /* for a check from the configuration */
+
+    enum probe_result result;
+    const char *evidence; /* who was asked, in which scope, and what came back; NULL until then */
+    int64_t created;      /* of the live object, or 0 */
+    const char *unique;   /* its unique id, or NULL */
+};
+
+typedef LIST(struct probe_request *) probe_request_list;
+
+/* Every question of a run, so that each parent is asked about once however many states hold it. */
+struct probe_queue {
+    struct arena *arena;
+    struct map by_key;
+    probe_request_list open;
+};
+
+#endif

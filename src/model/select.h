@@ -1,0 +1,26 @@
+/* From what a user typed to nodes and providers: literally first, then as a glob. */
+#ifndef STATEFIX_MODEL_SELECT_H
+#define STATEFIX_MODEL_SELECT_H
+
+#include "model/graph.h"
+
+enum reach {
+    /* For choices that can remove: a twin only when it is named, a bare name only when unique. */
+    SELECT_NARROW,
+    /* For choices that protect: everything that the text could mean. */
+    SELECT_WIDE,
+};
+
+struct selection {
+    node_list nodes;
+    LIST(struct provider *) providers;
+};
+
+/* Finding nothing is not an error; an ambiguous name is. */
+int select_from(const struct graph *graph, const char *text, enum reach reach,
+                struct selection *selection, struct error *err);
+
+/* Sets the error for a text that selects nothing, with the address that was probably meant. */
+int select_nothing_matches(const struct graph *graph, const char *text, struct error *err);
+
+#endif

@@ -1,0 +1,75 @@
+/* The interface of a place where a state is kept. A store moves bytes, and knows no graph. */
+#ifndef STATEFIX_MODEL_STORE_H
+#define STATEFIX_MODEL_STORE_H
+
+#include "base/buf.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct file_draft;
+struct store;
+
+struct older_state {
+    const char *name;
+    int64_t time; /* nanoseconds since 1970, for ordering only */
+    const char *path;
+    const char *version;
+};
+
+typedef LIST(struct older_state) older_list;
+
+/* Only name and read are needed; without write a store is read-only. */
+struct store_ops {
+    const char *name;
+    bool rewrites;      /* what is read back is the same state, but not the same bytes */
+    bool drops_pending; /* a write discards pending operations */
+
+    int (*read)(struct store *store, struct bytes *stored, struct error *err);
+
+    /* Fails, naming the holder, if another holds the lock or an update is running. */
+    int (*check_idle)(struct store *store, struct error *err);
+    int (*lock)(struct store *store, struct error *err);
+    void (*unlock)(struct store *store);
+
+    /* Whether it holds these bytes now. Called with the lock held; read() is used if it is NULL. */
+    int (*holds)(struct store *store, struct bytes expected, bool *same, struct error *err);
+
+    /*
+     * Does what it can of a write without changing the state. If a store has it, it always comes
+     * before write(), and unstage() always follows. It may run on another thread: no shared arena.
+     */
+    int (*stage)(struct store *store, const struct rope *new, struct error *err);
+    void (*unstage)(struct store *store);
+    int (*write)(struct store *store, struct bytes old, const struct rope *new, struct error *err);
+
+    /* Earlier versions, in any order. One with no path is read with read_older(). */
+    int (*list_older)(struct store *store, older_list *older, struct error *err);
+    int (*read_older)(struct store *store, struct arena *arena, const struct older_state *older,
+                      bool revealed, struct bytes *stored, struct error *err);
+};
+
+struct store {
+    const struct store_ops *ops;
+    struct arena *arena;
+    const char *label;          /* how reports name it */
+    const char *argument;       /* the arguments that select it again, quoted for a shell */
+    const char *path;           /* of the file, if it is one */
+    const char *directory;      /* where its configuration is looked for */
+    const char *home;           /* the directory that gets .statefix */
+    const char *slot;           /* tells it from other states in that home, if it is not a file */
+    const char *native_command; /* how a shell runs its tool in its project, or NULL */
+    const char *stack, *workspace; /* as the native tool names it, or NULL */
+    bool refused;                  /* the last write was turned down, and so changed nothing */
+    bool encrypted;                /* what is read is clear text, though it is stored encrypted */
+
+    /* The state with its secrets in clear, from the native tool. May be NULL. Never stored. */
+    int (*reveal)(struct store *store, struct bytes *text, struct error *err);
+
+    const struct native_tool *tool; /* the store's own */
+    struct file_draft *draft;
+    int lock_fd;
+    const char *lock_path;
+};
+
+#endif

@@ -1,0 +1,172 @@
+/* From what a probe saw, and what the state records, to a verdict. */
+#include "model/parent.h"
+
+#include "base/instant.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+#define CLOCK_SLACK (3600 * SECOND)
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"unknown", "present", "gone", "replaced"};
+
+    return names[verdict];
+}
+
+const char *parent_noun(const struct parent *parent)
+{
+    if (parent->kind)
+        return parent->kind->noun;
+    return parent->route ? "SSH host" : parent->provider ? "provider" : "resource";
+}
+
+static const char *probe_for(const struct parent *parent)
+{
+    if (parent->check)
+        return "check";
+    if (parent->route)
+        return "ssh";
+    return parent->kind ? parent->kind->probe : NULL;
+}
+
+bool parent_checkable(const struct parent *parent)
+{
+    return probe_for(parent) != NULL;
+}
+
+/* Parents of one name share an answer only if all that a probe goes by is the same. */
+static const char *request_key(struct arena *arena, const struct parent *parent)
+{
+    const char *unique = fields_get(&parent->fields, "unique");
+
+    if (parent->check)
+        return arena_printf(arena, "%p", (const void *)parent->check);
+    if (!unique && !parent->siblings)
+        return parent->key;
+    return arena_printf(arena, "%s\n%s\n%p", parent->key, text_or(unique, ""),
+                        (void *)parent->siblings);
+}
+
+static const struct probe_request *ask(struct probe_queue *queue, const struct parent *parent)
+{
+    void **place = map_place(queue->arena, &queue->by_key, request_key(queue->arena, parent));
+
+    if (!*place) {
+        struct probe_request *request = ARENA_NEW(queue->arena, struct probe_request);
+
+        *request = (struct probe_request){.probe = probe_for(parent),
+                                          .kind = parent->kind,
+                                          .fields = &parent->fields,
+                                          .siblings = parent->siblings,
+                                          .route = parent->route,
+                                          .check = parent->check};
+        LIST_PUSH(queue->arena, queue->open, request);
+        *place = request;
+    }
+    return *place;
+}
+
+/* For a kind of which the state keeps no creation time. The two times are by different clocks. */
+static bool is_newer_than_its_entry(const struct parent *parent, const struct probe_request *answer)
+{
+    return parent->kind && !parent->kind->created.count && parent->touched &&
+           answer->created > parent->touched + CLOCK_SLACK;
+}
+
+static void judge_presence(struct arena *arena, struct parent *parent,
+                           const struct probe_request *answer)
+{
+    const char *unique = fields_get(&parent->fields, "unique");
+
+    parent->verdict = VERDICT_PRESENT;
+    if (unique && answer->unique) {
+        if (text_is(unique, answer->unique))
+            return;
+        parent->evidence = arena_printf(arena, "%s, but its unique id is %s, and the state's is %s",
+                                        answer->evidence, answer->unique, unique);
+    } else if (parent->created && answer->created &&
+               !instant_same(parent->created, answer->created)) {
+        parent->evidence = arena_printf(
+            arena, "%s, but it was created at %s, and the state's at %s", answer->evidence,
+            instant_format(arena, answer->created), instant_format(arena, parent->created));
+        /* Nothing is replaced by something older: one of the two times must be wrong. */
+        if (answer->created < parent->created) {
+            parent->verdict = VERDICT_UNKNOWN;
+            return;
+        }
+    } else if (is_newer_than_its_entry(parent, answer)) {
+        parent->presumed = true;
+        parent->evidence = arena_printf(
+            arena, "%s, but it was created at %s, and its entry was last written at %s",
+            answer->evidence, instant_format(arena, answer->created),
+            instant_format(arena, parent->touched));
+    } else {
+        return;
+    }
+    parent->verdict = VERDICT_REPLACED;
+    parent->replaced_at = answer->created;
+}
+
+static void judge_absence(struct arena *arena, struct parent *parent,
+                          const struct verdict_rules *rules)
+{
+    int64_t born = parent->created ? parent->created : parent->recorded;
+
+    if (born && rules->min_age && rules->now - born < rules->min_age)
+        parent->evidence = arena_printf(
+            arena,
+            "%s; but it was created at %s, and a new object can be missing for a while "
+            "(wait, or lower --min-age from %s)",
+            parent->evidence, instant_format(arena, born), duration_format(arena, rules->min_age));
+    else
+        parent->verdict = VERDICT_GONE;
+}
+
+/* Returns false while the answer is still to come. */
+static bool judge_answer(struct arena *arena, struct parent *parent, struct probe_queue *queue,
+                         const struct verdict_rules *rules)
+{
+    if (!parent_checkable(parent)) {
+        parent->evidence = "statefix has no probe for it";
+    } else if (rules->offline) {
+        parent->evidence = "not checked (--offline)";
+    } else if (parent->fields.conflict && !parent->check) {
+        parent->evidence = arena_printf(arena, "the state gives two different values for its %s",
+                                        parent->fields.conflict);
+    } else {
+        const struct probe_request *answer = ask(queue, parent);
+
+        parent->evidence = answer->evidence;
+        if (answer->result == PROBE_PRESENT)
+            judge_presence(arena, parent, answer);
+        else if (answer->result == PROBE_ABSENT)
+            judge_absence(arena, parent, rules);
+        else if (answer->result == PROBE_ENDED)
+            parent->verdict = VERDICT_GONE;
+    }
+    return parent->evidence != NULL;
+}
+
+int parent_judge(struct arena *arena, struct parent *parent, struct probe_queue *queue,
+                 const struct verdict_rules *rules, struct error *err)
+{
+    parent->verdict = VERDICT_UNKNOWN;
+    if (!judge_answer(arena, parent, queue, rules) || !parent->assumed || parent_vanished(parent))
+        return 0;
+
+    /* A name that stands for another parent is as alive as that one. */
+    const struct parent *alive = parent;
+    if (parent->same_address_as && parent->same_address_as->verdict == VERDICT_PRESENT)
+        alive = parent->same_address_as;
+    if (alive->verdict == VERDICT_PRESENT && !rules->force)
+        return error_set(err,
+                         "--assume-gone %s is refused: %s is present (%s). "
+                         "If you are sure, add --force",
+                         quote_shell(arena, parent->selector), alive->label, alive->evidence);
+    parent->verdict = VERDICT_GONE;
+    parent->evidence = parent_checkable(parent)
+                           ? arena_printf(arena, "assumed (--assume-gone); %s", parent->evidence)
+                           : "assumed (--assume-gone)";
+    return 0;
+}

@@ -34,7 +34,8 @@ C_FILES = $(wildcard src/*/*.[ch] adapters/*/*.[ch] adapters/*/*/*.[ch] tests/*/
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZERS ?= span state names replies
 FUZZ_SECONDS ?= 600
-TOOLS = $(abspath .cache/tools)
+# Outside the checkout, so that every clone on a machine shares them.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statefix/tools
 PYTEST = STATEFIX=$(abspath $(BUILD)/statefix) scripts/isolate.sh $(PYTHON) -m pytest -q
 
 .PHONY: all libraries demo test test-programs run-tests test-sanitized test-faults test-real \
@@ -157,7 +158,7 @@ lint:
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I {} \
 		clang-tidy --quiet {} -- -std=c11 $(ALL_CPPFLAGS)
-	scripts/check-layers.sh
+	$(PYTHON) scripts/check_layers.py
 	shellcheck .ci/run $(wildcard scripts/*.sh tests/*/*.sh tests/*/*/*.sh)
 	$(PYTHON) -m flake8 scripts tests
 	$(PYTHON) -m mypy --strict $(wildcard scripts/*.py) tests/real/record_pulumi.py

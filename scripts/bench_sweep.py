@@ -1,6 +1,6 @@
 """Times `statefix sweep` against a real API server of its own that has many CRDs.
 
-Usage: scripts/isolate.sh python3 scripts/bench_sweep.py build/statefix .cache/tools [CRDS]
+Usage: scripts/isolate.sh python3 scripts/bench_sweep.py build/statefix TOOLS [CRDS]
 """
 
 from __future__ import annotations

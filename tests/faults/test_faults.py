@@ -2,6 +2,7 @@
 
 import collections
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -15,6 +16,9 @@ from support.states import State, one_cluster, one_host
 SHIM = Path(PROGRAM).parent / "tests/faults/shim.so"
 # Starting libcrypto and parsing the catalog take some 13,000 allocations. STRIDE=1 fails each.
 STRIDE = int(os.environ.get("STRIDE", 100))
+# With SAMPLE, only that many of each sweep's calls are tried, as SEED chooses them.
+SAMPLE = int(os.environ.get("SAMPLE", 0))
+SEED = int(os.environ.get("SEED") or random.randrange(10**6))
 STORES = {
     "terraform": ("terraform.tfstate", one_cluster().dump(), "aws_eks_cluster.blue"),
     "export": ("stack.json", one_host().dump(), "server"),
@@ -118,12 +122,18 @@ class Trial:
 def test_each_call_in_turn(sf, capsys, store, command, fault):
     trial = Trial(sf, store, command)
     calls = range(1, trial.count(fault) + 1, STRIDE if fault == "routine" else 1)
+    whole = not SAMPLE or len(calls) <= SAMPLE
+    if not whole:
+        calls = random.Random(SEED).sample(calls, SAMPLE)
+    with capsys.disabled():
+        print(f"\n{store} {command} {fault}{'' if whole else f', SEED={SEED}'}:", end=" ")
     with ThreadPoolExecutor(os.cpu_count() + 1) as pool:
         outcomes = collections.Counter(pool.map(lambda at: trial.outcome(fault, at), calls))
     with capsys.disabled():
-        print(f"\n{store} {command} {fault}: {len(calls)} tried: {dict(outcomes)}", end=" ")
-    assert outcomes["old"] and (outcomes["new"] or fault in ("full", "routine"))
-    assert outcomes["torn"] or (store, fault) != ("terraform", "kill")
+        print(f"{len(calls)} tried: {dict(outcomes)}", end=" ")
+    if whole:
+        assert outcomes["old"] and (outcomes["new"] or fault in ("full", "routine"))
+        assert outcomes["torn"] or (store, fault) != ("terraform", "kill")
 
 
 def in_own_mounts(sf, script, *words):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support.run import ROOT
 
-TOOLS = Path(os.environ.get("STATEFIX_TOOLS", ROOT / ".cache/tools"))
+TOOLS = Path(os.environ.get("STATEFIX_TOOLS", Path.home() / ".cache/statefix/tools"))
 
 
 class Lab:

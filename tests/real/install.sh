@@ -4,7 +4,7 @@ set -euo pipefail
 
 tools=${1:?usage: install.sh DIRECTORY}
 here=$(dirname "$(realpath "$0")")
-packages=(terraform opentofu moto etcd kubernetes-server kubernetes-client kubernetes-helm actionlint
+packages=(terraform opentofu terragrunt moto etcd kubernetes-server kubernetes-client kubernetes-helm actionlint
     terraform-provider-aws terraform-provider-kubernetes terraform-provider-helm terraform-provider-null)
 
 need() {

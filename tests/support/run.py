@@ -49,6 +49,7 @@ class Statefix:
             "PATH": os.environ["PATH"],
             "HOME": str(directory / "home"),
             "AWS_EC2_METADATA_DISABLED": "true",
+            "STATEFIX_RECHECK_DELAY": "10ms",
             # A sanitizer's report must not pass for one of the program's own exit codes.
             "ASAN_OPTIONS": "exitcode=99",
             "UBSAN_OPTIONS": "exitcode=99",

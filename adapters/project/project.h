@@ -1,0 +1,14 @@
+/* A Terraform, OpenTofu or Terragrunt project's files, read to answer model/references.h. */
+#ifndef STATEFIX_ADAPTERS_PROJECT_PROJECT_H
+#define STATEFIX_ADAPTERS_PROJECT_PROJECT_H
+
+#include "model/references.h"
+
+/*
+ * NULL if the directory has no such files. It never fails: what cannot be read shows in the answers
+ * that it could affect. A module is read when a question first leads to it. `workspace` is the
+ * value of terraform.workspace, or NULL if that is not known. All belongs to the graph's arena.
+ */
+struct project *project_load(struct graph *graph, const char *directory, const char *workspace);
+
+#endif

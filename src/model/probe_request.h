@@ -1,4 +1,4 @@
-/* What planning asks of the world, and what probes answer. */
+/* What planning asks of a probe, and the result. */
 #ifndef STATEFIX_MODEL_PROBE_REQUEST_H
 #define STATEFIX_MODEL_PROBE_REQUEST_H
 
@@ -44,22 +44,36 @@ struct siblings {
 };
 
 struct probe_request {
-    const char *probe; /* the name of the one that can answer */
+    const char *probe; /* the name of the one that can check it */
     const struct kind *kind;
     const struct fields *fields;
     const struct siblings *siblings; /* when the state records no scope; may be NULL */
     const struct ssh_route *route;   /* for the SSH probe */
     const json_t *check;             /* for a check from the configuration */
 
+    /*
+     * The literal settings of the provider that manages it, under Terraform's names, with a block
+     * as an object or a list of objects. May be NULL. They choose among the user's own
+     * credentials, and never name an endpoint, a file or a command.
+     */
+    const json_t *provider_settings;
+
     enum probe_result result;
     const char *evidence; /* who was asked, in which scope, and what came back; NULL until then */
     int64_t created;      /* of the live object, or 0 */
     const char *unique;   /* its unique id, or NULL */
+
+    /*
+     * Only with PROBE_UNKNOWN: the check could have found the object alive, but something other
+     * than its cluster being gone stopped it, such as an unreadable kubeconfig or a denial. Not set
+     * when there is no kubeconfig, when no context leads to the cluster, or when nothing answers.
+     */
+    bool obstructed;
 };
 
 typedef LIST(struct probe_request *) probe_request_list;
 
-/* Every question of a run, so that each parent is asked about once however many states hold it. */
+/* Every request of a run, so that each parent is asked about once however many states hold it. */
 struct probe_queue {
     struct arena *arena;
     struct map by_key;

@@ -7,7 +7,7 @@ static int show(const struct state *state, struct error *err)
     struct bytes stored;
 
     if (state_find_snapshot(state, state->options->show, &snapshot, err) < 0 ||
-        archive_read_state(state->archive, state->arena, snapshot, &stored, err) < 0)
+        repository_read_state(state->repository, state->arena, snapshot, &stored, err) < 0)
         return -1;
     output_write(stored);
     return EXIT_CLEAN;

@@ -74,7 +74,7 @@ int snapshot_listing_expire(const struct snapshot_listing *listing, struct error
     const struct options *options = listing->options;
     struct arena *arena = listing->arena;
     snapshot_list old = {0};
-    struct archive *archive;
+    struct snapshot_repository *repository;
     bool packed = false;
     int64_t age;
 
@@ -91,8 +91,8 @@ int snapshot_listing_expire(const struct snapshot_listing *listing, struct error
                  arena_printf(arena, "Delete %zu of the %zu snapshots of %s for good?", old.count,
                               listing->snapshots.count, listing->name),
                  err) < 0 ||
-         archive_open(arena, listing->directory, ARCHIVE_WRITE, NULL, &archive, err) < 0 ||
-         archive_expire(archive, &old, &packed, err) < 0))
+         repository_open(arena, listing->directory, REPOSITORY_WRITE, NULL, &repository, err) < 0 ||
+         repository_expire(repository, &old, &packed, err) < 0))
         return -1;
     print_list(listing, &old, options->dry_run ? "would be deleted from" : "deleted from");
     if (packed)

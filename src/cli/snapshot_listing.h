@@ -3,7 +3,7 @@
 #define STATEFIX_CLI_SNAPSHOT_LISTING_H
 
 #include "cli/cli.h"
-#include "snapshot/archive.h"
+#include "snapshot/repository.h"
 
 struct snapshot_listing {
     struct arena *arena;

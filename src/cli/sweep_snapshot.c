@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-/* In the archive, no state's name: so rollback and memory never take one of these for a state. */
+/* In the repository, no state's name: so rollback and memory never take one of these for a state.
+ */
 #define SNAPSHOT_NAME "//live resources"
 #define SNAPSHOT_VERSION 1
 #define SHORTEST_ID 4
@@ -40,23 +41,24 @@ static int describe_all(struct sweeping *sweeping, struct bytes *text, string_li
     return 0;
 }
 
-/* The archive is held only for this long: a prune need not wait for AWS. */
+/* The repository is held only for this long: a prune need not wait for AWS. */
 int sweep_take_snapshot(struct sweeping *sweeping, struct error *err)
 {
     struct snapshot snapshot = {.action = "sweep", .state = SNAPSHOT_NAME, .format = "sweep"};
     const char *directory = sweeping->snapshot_directory;
     struct arena scratch = {0};
-    struct archive *archive;
+    struct snapshot_repository *repository;
     struct packed_content content;
     string_list names = {0};
     struct bytes text;
     int result = -1;
 
     if (describe_all(sweeping, &text, &names, err) == 0 &&
-        archive_open(&scratch, directory, ARCHIVE_WRITE, snapshot_key(), &archive, err) == 0 &&
-        archive_pack(&scratch, text, &content, err) == 0 &&
-        archive_put(archive, &content, err) == 0 &&
-        (result = archive_commit(archive, &snapshot, &names, err)) == 0) {
+        repository_open(&scratch, directory, REPOSITORY_WRITE, snapshot_key(), &repository, err) ==
+            0 &&
+        repository_pack(&scratch, text, &content, err) == 0 &&
+        repository_put(repository, &content, err) == 0 &&
+        (result = repository_commit(repository, &snapshot, &names, err)) == 0) {
         sweeping->report.snapshot = snapshot_short_id(sweeping->arena, &snapshot);
         sweeping->report.show_command =
             arena_printf(sweeping->arena, "statefix sweep --show %s --snapshot-dir %s",
@@ -66,7 +68,8 @@ int sweep_take_snapshot(struct sweeping *sweeping, struct error *err)
     return result < 0 ? error_wrap(err, "no snapshot could be taken, so nothing was deleted") : 0;
 }
 
-static int show(const struct snapshot_listing *listing, struct archive *archive, struct error *err)
+static int show(const struct snapshot_listing *listing, struct snapshot_repository *repository,
+                struct error *err)
 {
     const char *id = listing->options->show;
     struct arena *arena = listing->arena;
@@ -83,7 +86,7 @@ static int show(const struct snapshot_listing *listing, struct archive *archive,
     if (!found)
         return error_set(err, "%s has no sweep's snapshot %s%s%s", listing->directory, id,
                          ids.count ? "; it has " : "", text_join(arena, &ids, ", "));
-    if (archive_read_state(archive, arena, found, &text, err) < 0)
+    if (repository_read_state(repository, arena, found, &text, err) < 0)
         return -1;
     output_write(text);
     return EXIT_CLEAN;
@@ -93,12 +96,12 @@ int sweep_snapshots(struct arena *arena, const struct options *options, const ch
                     struct error *err)
 {
     struct snapshot_listing listing = {arena, options, "live resources", directory};
-    struct archive *archive;
+    struct snapshot_repository *repository;
 
     if (options->show && options->expire)
         return error_set(err, "give either --show or --expire");
-    if (archive_open(arena, directory, ARCHIVE_READ, snapshot_key(), &archive, err) < 0 ||
-        archive_list(archive, SNAPSHOT_NAME, &listing.snapshots, err) < 0)
+    if (repository_open(arena, directory, REPOSITORY_READ, snapshot_key(), &repository, err) < 0 ||
+        repository_list(repository, SNAPSHOT_NAME, &listing.snapshots, err) < 0)
         return -1;
-    return options->show ? show(&listing, archive, err) : snapshot_listing_expire(&listing, err);
+    return options->show ? show(&listing, repository, err) : snapshot_listing_expire(&listing, err);
 }

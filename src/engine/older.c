@@ -49,11 +49,11 @@ static int read_source(const struct consultation *consultation, struct arena *ar
     if (!source->snapshot)
         return state->store->ops->read_older(state->store, arena, &source->older,
                                              consultation->revealed, stored, err);
-    if (archive_read_removed(state->archive, arena, source->snapshot, &labels, err) < 0)
+    if (repository_read_removed(state->repository, arena, source->snapshot, &labels, err) < 0)
         return -1;
     EACH (label, labels)
         *map_place(arena, removed, *label) = label;
-    return archive_read_state(state->archive, arena, source->snapshot, stored, err);
+    return repository_read_state(state->repository, arena, source->snapshot, stored, err);
 }
 
 static int consult(struct consultation *consultation, const struct source *source,

@@ -102,8 +102,8 @@ int rollback_state(struct state *state, struct restoration *restoration, struct 
     struct arena *arena = state->arena;
 
     if (choose(state, &restoration->snapshot, err) < 0 ||
-        archive_read_state(state->archive, arena, restoration->snapshot, &restoration->stored,
-                           err) < 0)
+        repository_read_state(state->repository, arena, restoration->snapshot, &restoration->stored,
+                              err) < 0)
         return -1;
     if (formats_load(arena, restoration->stored, &restoration->graph, &restoration->encoding, err) <
         0)

@@ -68,9 +68,9 @@ static int list_snapshots(struct state *state, struct error *err)
     snapshot_list all;
 
     state->snapshots = (snapshot_list){0};
-    if (archive_open(state->arena, state->snapshot_directory, ARCHIVE_READ, snapshot_key(),
-                     &state->archive, err) < 0 ||
-        archive_list(state->archive, state->snapshot_name, &all, err) < 0)
+    if (repository_open(state->arena, state->snapshot_directory, REPOSITORY_READ, snapshot_key(),
+                        &state->repository, err) < 0 ||
+        repository_list(state->repository, state->snapshot_name, &all, err) < 0)
         return -1;
     /* States of one name can share a directory of snapshots. */
     EACH (snapshot, all)
@@ -119,7 +119,7 @@ const char *state_digest(struct arena *arena, const struct state *state)
  * A write in place that was killed leaves new bytes followed by old ones. That is rarely JSON, but
  * it can be: then it still has the old size, and is neither what was there nor what was planned.
  */
-static void look_for_tear(struct state *state)
+static void detect_torn_write(struct state *state)
 {
     const struct snapshot *last = state->snapshots.items;
 
@@ -138,7 +138,7 @@ static void look_for_tear(struct state *state)
 int state_load(struct state *state, struct error *err)
 {
     struct store *store = state->store;
-    struct error archive_error;
+    struct error repository_error;
 
     if (store->ops->read(store, &state->stored, err) < 0)
         return -1;
@@ -148,9 +148,9 @@ int state_load(struct state *state, struct error *err)
         state->graph = NULL;
     else
         store_use_format(store, state->graph->format->name);
-    if (store->ops->write && list_snapshots(state, &archive_error) < 0)
-        state_notice(state, "%s", archive_error.text);
-    look_for_tear(state);
+    if (store->ops->write && list_snapshots(state, &repository_error) < 0)
+        state_notice(state, "%s", repository_error.text);
+    detect_torn_write(state);
     if (state->torn_by)
         return error_set(err,
                          "%s is torn: statefix was killed while writing it. `%s` restores it from "

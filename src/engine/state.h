@@ -7,7 +7,7 @@
 #include "model/format.h"
 #include "model/probe.h"
 #include "report/report.h"
-#include "snapshot/archive.h"
+#include "snapshot/repository.h"
 
 struct state {
     struct arena *arena;
@@ -19,10 +19,10 @@ struct state {
     struct graph *graph;
 
     const char *snapshot_directory, *snapshot_name;
-    struct archive *archive;        /* opened for reading when first needed */
-    snapshot_list snapshots;        /* this state's, newest first */
-    const struct snapshot *torn_by; /* the write that was killed half way, or NULL */
-    struct groundwork *groundwork;  /* write.c's own */
+    struct snapshot_repository *repository; /* opened for reading when first needed */
+    snapshot_list snapshots;                /* this state's, newest first */
+    const struct snapshot *torn_by;         /* the write that was killed half way, or NULL */
+    struct packing *packing;                /* of its snapshot, begun early; write.c's own */
 
     struct catalog *catalog;
     struct evidence *evidence;

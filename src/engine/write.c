@@ -14,7 +14,7 @@
 #define LARGE_STATE ((size_t)1 << 20)
 
 /* The part of a snapshot that needs only the old state, and leaves no trace. */
-struct groundwork {
+struct packing {
     struct arena arena;
     struct thread thread;
     struct packed_content content;
@@ -36,7 +36,7 @@ struct transaction {
     struct state *state;
     struct change *change;
     struct arena while_locked;
-    struct archive *archive;
+    struct snapshot_repository *repository;
     struct snapshot snapshot;
     int results[TASK_COUNT];
     struct error errors[TASK_COUNT];
@@ -84,53 +84,54 @@ static int store_holds(struct store *store, struct bytes expected, bool *same, s
     return 0;
 }
 
-static void *lay_groundwork(void *context)
+static void *pack_old_state(void *context)
 {
     const struct state *state = context;
-    struct groundwork *work = state->groundwork;
+    struct packing *packing = state->packing;
 
-    work->result = archive_pack(&work->arena, state->stored, &work->content, &work->error);
-    work->digest = state_digest(&work->arena, state);
+    packing->result =
+        repository_pack(&packing->arena, state->stored, &packing->content, &packing->error);
+    packing->digest = state_digest(&packing->arena, state);
     return NULL;
 }
 
-static void release_groundwork(void *object)
+static void release_packing(void *object)
 {
-    struct groundwork *work = object;
+    struct packing *packing = object;
 
-    thread_join(&work->thread);
-    arena_release(&work->arena);
+    thread_join(&packing->thread);
+    arena_release(&packing->arena);
 }
 
 void write_expect(struct state *state)
 {
-    if (state->groundwork)
+    if (state->packing)
         return;
-    state->groundwork = ARENA_NEW(state->arena, struct groundwork);
-    arena_defer(state->arena, release_groundwork, state->groundwork);
+    state->packing = ARENA_NEW(state->arena, struct packing);
+    arena_defer(state->arena, release_packing, state->packing);
     if (state->stored.size >= LARGE_STATE)
-        thread_start(&state->groundwork->thread, lay_groundwork, state);
+        thread_start(&state->packing->thread, pack_old_state, state);
 }
 
 static int store_old_state(struct transaction *transaction, struct error *err)
 {
     struct state *state = transaction->state;
-    struct groundwork *work = state->groundwork;
-    int opened = archive_open(&transaction->while_locked, state->snapshot_directory, ARCHIVE_WRITE,
-                              snapshot_key(), &transaction->archive, err);
+    struct packing *packing = state->packing;
+    int opened = repository_open(&transaction->while_locked, state->snapshot_directory,
+                                 REPOSITORY_WRITE, snapshot_key(), &transaction->repository, err);
 
-    thread_join(&work->thread);
+    thread_join(&packing->thread);
     if (opened < 0)
         return -1;
-    if (!work->digest)
-        lay_groundwork(state);
-    if (work->result < 0)
-        return error_set(err, "%s", work->error.text);
-    transaction->snapshot.before = arena_strdup(&transaction->while_locked, work->digest);
+    if (!packing->digest)
+        pack_old_state(state);
+    if (packing->result < 0)
+        return error_set(err, "%s", packing->error.text);
+    transaction->snapshot.before = arena_strdup(&transaction->while_locked, packing->digest);
 
-    int result = archive_put(transaction->archive, &work->content, err);
-    arena_release(&work->arena);
-    work->digest = NULL;
+    int result = repository_put(transaction->repository, &packing->content, err);
+    arena_release(&packing->arena);
+    packing->digest = NULL;
     return result;
 }
 
@@ -167,7 +168,7 @@ static void run_task(void *context, size_t index)
         do_task(transaction, (enum task)index, &transaction->errors[index]);
 }
 
-static int get_ready(struct transaction *transaction, struct error *err)
+static int prepare_write(struct transaction *transaction, struct error *err)
 {
     struct state *state = transaction->state;
 
@@ -194,7 +195,7 @@ static int take_snapshot(struct transaction *transaction, struct error *err)
     snapshot->identity = change->identity;
     snapshot->undoes = change->undoes;
     snapshot->planned = change->digest;
-    return archive_commit(transaction->archive, snapshot, &change->removed, err);
+    return repository_commit(transaction->repository, snapshot, &change->removed, err);
 }
 
 static bool same_resources(const struct graph *left, const struct graph *right)
@@ -238,11 +239,11 @@ static int read_back(struct transaction *transaction, struct error *err)
     return 0;
 }
 
-static int withdraw(struct transaction *transaction)
+static int discard_snapshot(struct transaction *transaction)
 {
     struct error ignored; /* a snapshot that stays is only listed as unfinished */
 
-    archive_discard(transaction->archive, &ignored);
+    repository_discard(transaction->repository, &ignored);
     return -1;
 }
 
@@ -255,7 +256,7 @@ static int after_failed_write(struct transaction *transaction, struct error *err
 
     if (state->store->refused ||
         (store_holds(state->store, state->stored, &same, &ignored) == 0 && same))
-        return withdraw(transaction);
+        return discard_snapshot(transaction);
     if (store_holds(state->store, new_bytes(transaction), &same, &ignored) == 0 && same) {
         state->report.snapshot_warning = arena_printf(
             state->arena, "The state was written, but may not survive a power cut: %s", err->text);
@@ -276,12 +277,12 @@ static int compare_and_write(struct transaction *transaction, struct error *err)
     /* Where there is no lock, nothing slow may come between this comparison and the write. */
     if ((!store->ops->lock && write_check_idle(state, err) < 0) ||
         store_holds(store, state->stored, &same, err) < 0)
-        return withdraw(transaction);
+        return discard_snapshot(transaction);
     if (!same) {
         error_write(err,
                     "%s changed after statefix read it, so nothing was written; run statefix again",
                     store->label);
-        return withdraw(transaction);
+        return discard_snapshot(transaction);
     }
     if (store->ops->write(store, state->stored, &transaction->change->stored, err) < 0 &&
         after_failed_write(transaction, err) < 0)
@@ -290,11 +291,11 @@ static int compare_and_write(struct transaction *transaction, struct error *err)
     state->report.snapshot = snapshot_short_id(state->arena, &transaction->snapshot);
     if (read_back(transaction, err) < 0)
         return -1;
-    archive_confirm(transaction->archive, &transaction->snapshot, &ignored);
+    repository_confirm(transaction->repository, &transaction->snapshot, &ignored);
     return 0;
 }
 
-static void describe(struct state *state)
+static void report_written(struct state *state)
 {
     struct state_report *report = &state->report;
     const struct graph *graph = state->graph;
@@ -323,7 +324,7 @@ int write_state(struct state *state, struct change *change, struct error *err)
     if (store->ops->lock && store->ops->lock(store, err) < 0)
         return -1;
 
-    int result = get_ready(&transaction, err);
+    int result = prepare_write(&transaction, err);
     if (result == 0)
         result = take_snapshot(&transaction, err);
     if (result == 0) {
@@ -337,6 +338,6 @@ int write_state(struct state *state, struct change *change, struct error *err)
         store->ops->unlock(store);
     arena_release(&transaction.while_locked);
     if (state->report.written)
-        describe(state);
+        report_written(state);
     return result;
 }

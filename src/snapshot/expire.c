@@ -1,5 +1,5 @@
 /* Dropping old snapshots: the branch is rebuilt without them, and their objects are deleted. */
-#include "snapshot/repository.h"
+#include "snapshot/gitdir.h"
 
 #include "base/file.h"
 #include "base/instant.h"
@@ -8,30 +8,29 @@
 
 #include <unistd.h>
 
-static void keep(struct archive *archive, struct map *kept, const git_oid *id)
+static void keep(struct gitdir *git, struct map *kept, const git_oid *id)
 {
-    *map_place(archive->arena, kept, arena_strdup(archive->arena, git_oid_tostr_s(id))) = archive;
+    *map_place(git->arena, kept, arena_strdup(git->arena, git_oid_tostr_s(id))) = git;
 }
 
-static int keep_tree(struct archive *archive, const git_commit *commit, struct map *kept,
+static int keep_tree(struct gitdir *git, const git_commit *commit, struct map *kept,
                      struct error *err)
 {
     git_tree *tree;
 
-    if (repository_check(archive, git_commit_tree(&tree, commit), err) < 0)
+    if (gitdir_check(git, git_commit_tree(&tree, commit), err) < 0)
         return -1;
-    keep(archive, kept, git_tree_id(tree));
+    keep(git, kept, git_tree_id(tree));
     for (size_t i = 0; i < git_tree_entrycount(tree); i++)
-        keep(archive, kept, git_tree_entry_id(git_tree_entry_byindex(tree, i)));
+        keep(git, kept, git_tree_entry_id(git_tree_entry_byindex(tree, i)));
     git_tree_free(tree);
     return 0;
 }
 
-static int delete_loose(struct archive *archive, const struct map *kept, bool *packed,
-                        struct error *err)
+static int delete_loose(struct gitdir *git, const struct map *kept, bool *packed, struct error *err)
 {
-    struct arena *arena = archive->arena;
-    const char *objects = path_join(arena, archive->directory, "objects");
+    struct arena *arena = git->arena;
+    const char *objects = path_join(arena, git->directory, "objects");
     string_list prefixes, names;
 
     if (file_list(arena, objects, &prefixes, err) < 0)
@@ -57,35 +56,32 @@ static int delete_loose(struct archive *archive, const struct map *kept, bool *p
     return 0;
 }
 
-int archive_expire(struct archive *archive, const snapshot_list *expired, bool *packed,
-                   struct error *err)
+int gitdir_drop(struct gitdir *git, const struct map *trees, bool *packed, struct error *err)
 {
-    struct map dropped = {0}, kept = {0};
+    struct map kept = {0};
     bool any_kept = false;
     commit_list commits;
     git_oid tip;
 
     *packed = false;
-    EACH (snapshot, *expired)
-        *map_place(archive->arena, &dropped, snapshot->id) = archive;
-    if (repository_log(archive, &commits, err) < 0)
+    if (gitdir_log(git, &commits, err) < 0)
         return -1;
     for (size_t i = commits.count; i-- > 0;) {
         const git_commit *commit = commits.items[i];
         git_oid rebuilt;
 
-        if (map_get(&dropped, git_oid_tostr_s(git_commit_tree_id(commit))))
+        if (map_get(trees, git_oid_tostr_s(git_commit_tree_id(commit))))
             continue;
-        if (keep_tree(archive, commit, &kept, err) < 0 ||
-            repository_commit(archive, git_commit_tree_id(commit), any_kept ? &tip : NULL,
-                              git_commit_time(commit) * SECOND, git_commit_message(commit),
-                              &rebuilt, err) < 0)
+        if (keep_tree(git, commit, &kept, err) < 0 ||
+            gitdir_commit(git, git_commit_tree_id(commit), any_kept ? &tip : NULL,
+                          git_commit_time(commit) * SECOND, git_commit_message(commit), &rebuilt,
+                          err) < 0)
             return -1;
         tip = rebuilt;
         any_kept = true;
-        keep(archive, &kept, &tip);
+        keep(git, &kept, &tip);
     }
-    if (repository_set_tip(archive, any_kept ? &tip : NULL, err) < 0)
+    if (gitdir_set_tip(git, any_kept ? &tip : NULL, err) < 0)
         return -1;
-    return delete_loose(archive, &kept, packed, err);
+    return delete_loose(git, &kept, packed, err);
 }

@@ -2,7 +2,7 @@
  * libgit2 1.5 never returns from reading a loose object that was cut short. This back end is asked
  * before libgit2's own, refuses such a file, and passes on everything else.
  */
-#include "snapshot/repository.h"
+#include "snapshot/gitdir.h"
 
 #include "base/file.h"
 
@@ -71,15 +71,15 @@ static void leave_to_arena(git_odb_backend *backend)
     (void)backend;
 }
 
-int repository_guard(struct archive *archive, struct error *err)
+int gitdir_guard(struct gitdir *git, struct error *err)
 {
-    struct guard *guard = ARENA_NEW(archive->arena, struct guard);
+    struct guard *guard = ARENA_NEW(git->arena, struct guard);
 
     guard->backend = (git_odb_backend){.version = GIT_ODB_BACKEND_VERSION,
                                        .read = refuse_if_damaged,
                                        .foreach = list_nothing,
                                        .free = leave_to_arena};
-    guard->directory = archive->directory;
-    return repository_check(
-        archive, git_odb_add_backend(archive->objects, &guard->backend, AHEAD_OF_BUILT_IN), err);
+    guard->directory = git->directory;
+    return gitdir_check(git, git_odb_add_backend(git->objects, &guard->backend, AHEAD_OF_BUILT_IN),
+                        err);
 }

@@ -1,37 +1,60 @@
 /* An encrypted snapshot: a first line, a salt, a nonce, and AES-256-GCM's output. */
-#include "snapshot/repository.h"
+#include "snapshot/seal.h"
 
 #include "base/buf.h"
 #include "base/crypto.h"
+#include "base/map.h"
 #include "base/text.h"
+
+#include <pthread.h>
 
 #define FIRST_LINE "statefix sealed 1\n"
 #define LINE_SIZE (sizeof FIRST_LINE - 1)
-#define SALT_SIZE 16
-#define HEADER_SIZE (LINE_SIZE + SALT_SIZE + CRYPTO_NONCE_SIZE)
+#define HEADER_SIZE (LINE_SIZE + SEAL_SALT_SIZE + CRYPTO_NONCE_SIZE)
 #define KEY_ROUNDS 600000
 
-static int derive(struct arena *arena, const char *passphrase, const char *random,
-                  struct crypto_key **key, struct bytes *nonce, struct error *err)
+static struct {
+    pthread_mutex_t mutex;
+    struct arena arena;
+    struct map keys; /* by salt and passphrase */
+} derived = {PTHREAD_MUTEX_INITIALIZER};
+
+/* NULL on failure. */
+static const struct crypto_key *key_for(const char *passphrase, const char *salt_bytes,
+                                        struct error *err)
 {
-    *key = ARENA_NEW(arena, struct crypto_key);
-    *nonce = (struct bytes){random + SALT_SIZE, CRYPTO_NONCE_SIZE};
-    return crypto_derive(passphrase, (struct bytes){random, SALT_SIZE}, KEY_ROUNDS, *key, err);
+    struct bytes salt = {salt_bytes, SEAL_SALT_SIZE};
+    struct arena *arena = &derived.arena;
+
+    pthread_mutex_lock(&derived.mutex);
+
+    void **place = map_place(arena, &derived.keys,
+                             arena_printf(arena, "%s%s", crypto_hex(arena, salt), passphrase));
+    if (!*place) {
+        struct crypto_key *fresh = ARENA_NEW(arena, struct crypto_key);
+
+        if (crypto_derive(passphrase, salt, KEY_ROUNDS, fresh, err) == 0)
+            *place = fresh;
+    }
+
+    const struct crypto_key *key = *place;
+    pthread_mutex_unlock(&derived.mutex);
+    return key;
 }
 
-int seal_content(struct arena *arena, const char *passphrase, struct bytes clear,
+int seal_content(struct arena *arena, const char *passphrase, const char *salt, struct bytes clear,
                  struct bytes *sealed, struct error *err)
 {
-    struct bytes random, nonce, body;
-    struct crypto_key *key;
+    const struct crypto_key *key = key_for(passphrase, salt, err);
+    struct bytes nonce, body;
     struct buf whole = {0};
 
-    if (crypto_random(arena, SALT_SIZE + CRYPTO_NONCE_SIZE, &random, err) < 0 ||
-        derive(arena, passphrase, random.data, &key, &nonce, err) < 0 ||
+    if (!key || crypto_random(arena, CRYPTO_NONCE_SIZE, &nonce, err) < 0 ||
         crypto_seal(arena, key, nonce, clear, &body, err) < 0)
         return -1;
     buf_puts(&whole, FIRST_LINE);
-    buf_add(&whole, random.data, random.size);
+    buf_add(&whole, salt, SEAL_SALT_SIZE);
+    buf_add(&whole, nonce.data, nonce.size);
     buf_add(&whole, body.data, body.size);
     *sealed = buf_finish(&whole, arena);
     return 0;
@@ -40,20 +63,16 @@ int seal_content(struct arena *arena, const char *passphrase, struct bytes clear
 int unseal_content(struct arena *arena, const char *passphrase, struct bytes sealed,
                    struct bytes *clear, struct error *err)
 {
-    struct crypto_key *key;
-    struct bytes nonce;
-
-    if (!passphrase)
-        return error_set(err, "it is encrypted; set " SNAPSHOT_KEY_VARIABLE
-                              " to the key it was made with");
     if (sealed.size < HEADER_SIZE || !text_starts(sealed.data, FIRST_LINE))
         return error_set(err,
                          "it is encrypted in a way that this statefix does not know; upgrade it");
-    if (derive(arena, passphrase, sealed.data + LINE_SIZE, &key, &nonce, err) < 0)
+
+    const struct crypto_key *key = key_for(passphrase, sealed.data + LINE_SIZE, err);
+    struct bytes nonce = {sealed.data + LINE_SIZE + SEAL_SALT_SIZE, CRYPTO_NONCE_SIZE};
+    struct bytes body = {sealed.data + HEADER_SIZE, sealed.size - HEADER_SIZE};
+    if (!key)
         return -1;
-    if (!crypto_open(arena, key, nonce,
-                     (struct bytes){sealed.data + HEADER_SIZE, sealed.size - HEADER_SIZE}, clear))
-        return error_set(err,
-                         "wrong key: " SNAPSHOT_KEY_VARIABLE " is not the one it was made with");
+    if (!crypto_open(arena, key, nonce, body, clear))
+        return error_set(err, "wrong key: STATEFIX_SNAPSHOT_KEY is not the one it was made with");
     return 0;
 }

@@ -329,33 +329,3 @@ void http_run(struct http_pool *pool)
             memory_exhausted();
     }
 }
-
-static const char *url_part(struct arena *arena, CURLU *parsed, CURLUPart which)
-{
-    char *part = NULL;
-    const char *copy = curl_url_get(parsed, which, &part, 0) ? NULL : arena_strdup(arena, part);
-
-    curl_free(part);
-    return copy;
-}
-
-bool url_parse(struct arena *arena, const char *text, struct url *url)
-{
-    CURLU *parsed = curl_url();
-
-    if (!parsed)
-        memory_exhausted();
-    *url = (struct url){0};
-    if (curl_url_set(parsed, CURLUPART_URL, text, CURLU_PATH_AS_IS) == CURLUE_OK) {
-        const char *port = url_part(arena, parsed, CURLUPART_PORT);
-        const char *path = text_or(url_part(arena, parsed, CURLUPART_PATH), "");
-
-        url->scheme = url_part(arena, parsed, CURLUPART_SCHEME);
-        url->host = url_part(arena, parsed, CURLUPART_HOST);
-        url->authority =
-            url->host && port ? arena_printf(arena, "%s:%s", url->host, port) : url->host;
-        url->path = arena_strndup(arena, path, strlen(path) - text_ends(path, "/"));
-    }
-    curl_url_cleanup(parsed);
-    return url->host && (text_is(url->scheme, "http") || text_is(url->scheme, "https"));
-}

@@ -7,6 +7,7 @@
 #define STATEFIX_BASE_HTTP_H
 
 #include "base/buf.h"
+#include "base/url.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -72,14 +73,5 @@ bool http_retry(struct http_pool *pool, struct http_request *request);
 bool http_is_passing_fault(const struct http_reply *reply);
 
 const char *http_header(const struct http_reply *reply, const char *name);
-
-struct url {
-    const char *scheme, *host;
-    const char *authority; /* the host, and the port if one is written */
-    const char *path;      /* as written, without a final slash: may be empty */
-};
-
-/* False unless it is an http or https URL. Any user name and password are left out. */
-bool url_parse(struct arena *arena, const char *text, struct url *url);
 
 #endif

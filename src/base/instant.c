@@ -48,16 +48,6 @@ static bool take_offset(const char *at, int *minutes)
     return !*at || *at == ' ';
 }
 
-/* Days from 1970 to the first of a month, 1 to 13. timegm() takes longer than loading an entry. */
-static int64_t days_before(int year, int month)
-{
-    static const int in_year[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
-    int last = month > 2 ? year : year - 1; /* the last year whose February is over */
-    int leap_days = last / 4 - last / 100 + last / 400 - (1969 / 4 - 1969 / 100 + 1969 / 400);
-
-    return (int64_t)(year - 1970) * 365 + leap_days + in_year[month - 1];
-}
-
 static int64_t parse_calendar(const char *at)
 {
     struct tm time = {0};
@@ -71,15 +61,18 @@ static int64_t parse_calendar(const char *at)
     if (*at == '.')
         for (int64_t weight = 100; isdigit((unsigned char)*++at); weight /= 10)
             fraction += weight * (*at - '0');
-    if (!take_offset(at, &offset) || time.tm_year < 1971 || time.tm_mon < 1 || time.tm_mon > 12 ||
-        time.tm_mday < 1 || time.tm_hour > 23 || time.tm_min > 59 || time.tm_sec > 59)
+    if (!take_offset(at, &offset) || time.tm_year < 1971)
         return 0;
+    time.tm_year -= 1900;
+    time.tm_mon--;
 
-    int64_t day = days_before(time.tm_year, time.tm_mon) + time.tm_mday - 1;
-    if (day >= days_before(time.tm_year, time.tm_mon + 1))
+    /* timegm() carries what is out of range, such as 30 February, into the next field. */
+    struct tm carried = time;
+    int64_t seconds = timegm(&carried);
+    if (carried.tm_mon != time.tm_mon || carried.tm_mday != time.tm_mday ||
+        carried.tm_hour != time.tm_hour || carried.tm_min != time.tm_min)
         return 0;
-    return (((day * 24 + time.tm_hour) * 60 + time.tm_min - offset) * 60 + time.tm_sec) * SECOND +
-           fraction;
+    return (seconds - (int64_t)offset * 60) * SECOND + fraction;
 }
 
 int64_t instant_parse(const char *text)

@@ -1,0 +1,35 @@
+/* URLs and host names, as libcurl reads them. Nothing here does I/O. */
+#ifndef STATEFIX_BASE_URL_H
+#define STATEFIX_BASE_URL_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+struct url {
+    const char *scheme, *host; /* an IPv6 host keeps its brackets */
+    const char *authority;     /* the host, and the port if one is written */
+    const char *path;          /* as written, without a final slash: may be empty */
+    const char *query;         /* without the "?"; or NULL */
+    int port;                  /* the scheme's own if none is written */
+};
+
+/* False unless it is an http or https URL. Any user name and password are left out. */
+bool url_parse(struct arena *arena, const char *text, struct url *url);
+
+/*
+ * The host of a URL of any scheme, or of a bare "host", "host:port", "[v6]:port" or IPv6 address:
+ * in lower case, without brackets or a final dot. NULL for anything else.
+ */
+const char *url_host(struct arena *arena, const char *address);
+
+/* The port that is written in such an address, or 0. */
+int url_port(struct arena *arena, const char *address);
+
+/* Any text, with "***" for the user name and password of each URL in it. */
+const char *url_redact(struct arena *arena, const char *text);
+
+/* "&name=value", percent-encoded, for a query or a form. Empty when the value is NULL. */
+const char *url_parameter(struct arena *arena, const char *name, const char *value);
+
+#endif

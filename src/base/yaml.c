@@ -1,5 +1,6 @@
 #include "base/yaml.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -11,28 +12,54 @@
 /* Aliases can make a small document endless, or huge. */
 #define MAX_DEPTH 64
 #define MAX_VALUES 1000000
+#define TOO_MUCH "the document is too deep or too large (the limits are %d levels and %d values)"
+
+/* libyaml's own loader reads to any depth, in quadratic time, and refuses a reused anchor. */
+struct node {
+    yaml_event_type_t type; /* of the event that began it */
+    size_t line;
+    const char *text;
+    bool plain;
+    LIST(const struct node *) items; /* a mapping's keys and values take turns */
+};
 
 struct reader {
     struct arena *arena;
-    yaml_document_t document;
+    yaml_parser_t parser;
+    struct map anchors;
     const json_t *definitions;
+    bool lenient;
     size_t depth, values;
     struct error *err;
 };
 
-static json_t *convert(struct reader *reader, int index, const json_t *schema, const char *name);
+static json_t *convert(struct reader *reader, const struct node *node, const json_t *schema,
+                       const char *name);
 
-static json_t *fail(struct reader *reader, const yaml_node_t *node, const char *format, ...)
+static json_t *fail(struct reader *reader, const struct node *node, const char *format, ...)
     PRINTF_LIKE(3, 4);
-static json_t *fail(struct reader *reader, const yaml_node_t *node, const char *format, ...)
+static json_t *fail(struct reader *reader, const struct node *node, const char *format, ...)
 {
     va_list values;
 
     va_start(values, format);
-    error_write(reader->err, "line %zu: %s", node->start_mark.line + 1,
+    error_write(reader->err, "line %zu: %s", node->line,
                 arena_vprintf(reader->arena, format, values));
     va_end(values);
     return NULL;
+}
+
+static bool is_one_of(const char *text, const char *const *spellings)
+{
+    while (*spellings && !text_is(text, *spellings))
+        spellings++;
+    return *spellings != NULL;
+}
+
+static bool is_null(const struct node *node)
+{
+    return node->plain &&
+           is_one_of(node->text, (const char *[]){"", "~", "null", "Null", "NULL", NULL});
 }
 
 static bool matches(const char *pattern, const char *text)
@@ -47,17 +74,17 @@ static bool matches(const char *pattern, const char *text)
     return matched;
 }
 
-static json_t *convert_integer(struct reader *reader, const yaml_node_t *node, const json_t *schema,
+static json_t *convert_integer(struct reader *reader, const struct node *node, const json_t *schema,
                                const char *name)
 {
-    const char *text = (const char *)node->data.scalar.value;
+    const char *text = node->text;
     const json_t *low = json_object_get(schema, "minimum");
     const json_t *high = json_object_get(schema, "maximum");
     char *end;
 
     errno = 0;
     json_int_t number = strtoll(text, &end, 10);
-    if (errno || end == text || *end || node->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+    if (errno || end == text || *end || !node->plain)
         return fail(reader, node, "%s must be a whole number", name);
     if (low && number < json_integer_value(low))
         return fail(reader, node, "%s must be at least %lld", name, json_integer_value(low));
@@ -66,13 +93,15 @@ static json_t *convert_integer(struct reader *reader, const yaml_node_t *node, c
     return json_integer(number);
 }
 
-static json_t *convert_scalar(struct reader *reader, const yaml_node_t *node, const json_t *schema,
+static json_t *convert_scalar(struct reader *reader, const struct node *node, const json_t *schema,
                               const char *name)
 {
-    const char *text = (const char *)node->data.scalar.value;
+    const char *text = node->text;
     const char *type = document_text(schema, "type"), *pattern = document_text(schema, "pattern");
-    bool plain = node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    bool plain = node->plain;
 
+    if (reader->lenient && is_null(node))
+        return json_null();
     if (text_is(type, "integer"))
         return convert_integer(reader, node, schema, name);
     if (text_is(type, "boolean")) {
@@ -88,14 +117,13 @@ static json_t *convert_scalar(struct reader *reader, const yaml_node_t *node, co
     return document_string(text);
 }
 
-static json_t *convert_sequence(struct reader *reader, const yaml_node_t *node,
+static json_t *convert_sequence(struct reader *reader, const struct node *node,
                                 const json_t *schema, const char *name)
 {
     json_t *array = document_own(reader->arena, json_array());
     const char *item_name = arena_printf(reader->arena, "each item of %s", name);
 
-    for (const yaml_node_item_t *item = node->data.sequence.items.start;
-         item < node->data.sequence.items.top; item++) {
+    EACH (item, node->items) {
         json_t *value = convert(reader, *item, json_object_get(schema, "items"), item_name);
 
         if (!value)
@@ -108,7 +136,7 @@ static json_t *convert_sequence(struct reader *reader, const yaml_node_t *node,
     return json_incref(array);
 }
 
-static json_t *unknown_key(struct reader *reader, const yaml_node_t *node, const json_t *schema)
+static json_t *unknown_key(struct reader *reader, const struct node *node, const json_t *schema)
 {
     string_list known = {0};
     const char *key;
@@ -116,22 +144,36 @@ static json_t *unknown_key(struct reader *reader, const yaml_node_t *node, const
 
     json_object_foreach (json_object_get(schema, "properties"), key, unused)
         LIST_PUSH(reader->arena, known, key);
-    return fail(reader, node, "unknown key \"%s\"; the keys here are %s",
-                (const char *)node->data.scalar.value, text_join(reader->arena, &known, ", "));
+    return fail(reader, node, "unknown key \"%s\"; the keys here are %s", node->text,
+                text_join(reader->arena, &known, ", "));
 }
 
-static json_t *add_member(struct reader *reader, const yaml_node_pair_t *pair, const json_t *schema,
-                          json_t *object)
+/* "<<" overrides the keys above it, and of several mappings the first wins. */
+static json_t *merge(struct reader *reader, const struct node *node, json_t *object)
 {
-    const yaml_node_t *node = yaml_document_get_node(&reader->document, pair->key);
-    json_t *name =
-        document_own(reader->arena,
-                     convert(reader, pair->key, json_object_get(schema, "propertyNames"), "a key"));
-    const char *key = json_string_value(name);
+    json_t *value = document_own(reader->arena, convert(reader, node, NULL, "\"<<\""));
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
 
+    while (value && count--)
+        if (json_object_update(object, json_is_array(value) ? json_array_get(value, count) : value))
+            return fail(reader, node, "\"<<\" takes a mapping, or a list of them");
+    return value;
+}
+
+static json_t *add_member(struct reader *reader, const struct node *const *pair,
+                          const json_t *schema, json_t *object)
+{
+    const struct node *node = pair[0];
+
+    if (reader->lenient && node->plain && text_is(node->text, "<<"))
+        return merge(reader, pair[1], object);
+
+    json_t *name = document_own(
+        reader->arena, convert(reader, node, json_object_get(schema, "propertyNames"), "a key"));
+    const char *key = json_string_value(name);
     if (!key)
         return name ? fail(reader, node, "a key must be text") : NULL;
-    if (json_object_get(object, key))
+    if (json_object_get(object, key) && !reader->lenient)
         return fail(reader, node, "\"%s\" is given twice", key);
 
     const json_t *member = json_object_get(json_object_get(schema, "properties"), key);
@@ -140,22 +182,20 @@ static json_t *add_member(struct reader *reader, const yaml_node_pair_t *pair, c
     if (json_is_false(member))
         return unknown_key(reader, node, schema);
 
-    json_t *value =
-        convert(reader, pair->value, member, arena_printf(reader->arena, "\"%s\"", key));
+    json_t *value = convert(reader, pair[1], member, arena_printf(reader->arena, "\"%s\"", key));
     if (value)
         json_object_set_new(object, key, value);
     return value;
 }
 
-static json_t *convert_mapping(struct reader *reader, const yaml_node_t *node, const json_t *schema,
+static json_t *convert_mapping(struct reader *reader, const struct node *node, const json_t *schema,
                                const char *name)
 {
     json_t *object = document_own(reader->arena, json_object());
     string_list required = document_texts(reader->arena, schema, "required");
 
-    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-         pair < node->data.mapping.pairs.top; pair++)
-        if (!add_member(reader, pair, schema, object))
+    for (size_t i = 0; i + 1 < node->items.count; i += 2)
+        if (!add_member(reader, &node->items.items[i], schema, object))
             return NULL;
     EACH (key, required)
         if (!json_object_get(object, *key))
@@ -172,55 +212,140 @@ static const char *expectation(const char *type)
     return "a single value";
 }
 
-static json_t *convert(struct reader *reader, int index, const json_t *schema, const char *name)
+static json_t *convert(struct reader *reader, const struct node *node, const json_t *schema,
+                       const char *name)
 {
-    const yaml_node_t *node = yaml_document_get_node(&reader->document, index);
     const char *reference = document_text(schema, "$ref");
 
     if (reference)
         schema = json_object_get(reader->definitions, reference + strlen("#/$defs/"));
 
     const char *type = document_text(schema, "type");
-    if (type && (text_is(type, "object") != (node->type == YAML_MAPPING_NODE) ||
-                 text_is(type, "array") != (node->type == YAML_SEQUENCE_NODE)))
+    if (type && (text_is(type, "object") != (node->type == YAML_MAPPING_START_EVENT) ||
+                 text_is(type, "array") != (node->type == YAML_SEQUENCE_START_EVENT)))
         return fail(reader, node, "%s must be %s", name, expectation(type));
     if (reader->depth == MAX_DEPTH || reader->values++ == MAX_VALUES)
-        return fail(reader, node, "the document is too deep or too large");
-    if (node->type == YAML_SCALAR_NODE)
+        return fail(reader, node, TOO_MUCH, MAX_DEPTH, MAX_VALUES);
+    if (node->type == YAML_SCALAR_EVENT)
         return convert_scalar(reader, node, schema, name);
     reader->depth++;
 
-    json_t *value = node->type == YAML_MAPPING_NODE ? convert_mapping(reader, node, schema, name)
-                                                    : convert_sequence(reader, node, schema, name);
+    json_t *value = node->type == YAML_MAPPING_START_EVENT
+                        ? convert_mapping(reader, node, schema, name)
+                        : convert_sequence(reader, node, schema, name);
     reader->depth--;
     return value;
 }
 
-static int load(yaml_parser_t *parser, yaml_document_t *document, struct error *err)
+static const char *anchor_of(const yaml_event_t *event)
 {
-    if (yaml_parser_load(parser, document))
-        return 0;
-    if (parser->error == YAML_MEMORY_ERROR)
-        memory_exhausted();
-    return error_set(err, "line %zu: not valid YAML: %s", parser->problem_mark.line + 1,
-                     text_or(parser->problem, "unknown cause"));
+    switch (event->type) {
+    case YAML_ALIAS_EVENT:
+        return (const char *)event->data.alias.anchor;
+    case YAML_SCALAR_EVENT:
+        return (const char *)event->data.scalar.anchor;
+    case YAML_SEQUENCE_START_EVENT:
+        return (const char *)event->data.sequence_start.anchor;
+    case YAML_MAPPING_START_EVENT:
+        return (const char *)event->data.mapping_start.anchor;
+    default:
+        return NULL;
+    }
+}
+
+/* The next event, as a node without items. An alias keeps its anchor's name as its text. */
+static struct node *read_event(struct reader *reader)
+{
+    struct node *node = ARENA_NEW(reader->arena, struct node);
+    yaml_event_t event;
+
+    if (!yaml_parser_parse(&reader->parser, &event)) {
+        if (reader->parser.error == YAML_MEMORY_ERROR)
+            memory_exhausted();
+        node->line = reader->parser.problem_mark.line + 1;
+        fail(reader, node, "not valid YAML: %s", text_or(reader->parser.problem, "unknown cause"));
+        return NULL;
+    }
+
+    const char *anchor = anchor_of(&event);
+    *node = (struct node){.type = event.type, .line = event.start_mark.line + 1};
+    if (event.type == YAML_SCALAR_EVENT) {
+        node->text = arena_strdup(reader->arena, (const char *)event.data.scalar.value);
+        node->plain = event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    }
+    if (anchor && event.type == YAML_ALIAS_EVENT)
+        node->text = arena_strdup(reader->arena, anchor);
+    else if (anchor)
+        *map_place(reader->arena, &reader->anchors, arena_strdup(reader->arena, anchor)) = node;
+    yaml_event_delete(&event);
+    return node;
+}
+
+static bool is_end(const struct node *node)
+{
+    return node->type == YAML_SEQUENCE_END_EVENT || node->type == YAML_MAPPING_END_EVENT ||
+           node->type == YAML_DOCUMENT_END_EVENT || node->type == YAML_STREAM_END_EVENT;
+}
+
+/* A value, a document with its value as the one item, or the end of what holds them. */
+static const struct node *read_node(struct reader *reader, size_t depth)
+{
+    struct node *node = read_event(reader);
+    const struct node *item;
+
+    if (!node || is_end(node))
+        return node;
+    if (depth > MAX_DEPTH || reader->values++ > MAX_VALUES) {
+        fail(reader, node, TOO_MUCH, MAX_DEPTH, MAX_VALUES);
+        return NULL;
+    }
+    if (node->type == YAML_SCALAR_EVENT)
+        return node;
+    if (node->type == YAML_ALIAS_EVENT) {
+        if (!(item = map_get(&reader->anchors, node->text)))
+            fail(reader, node, "not valid YAML: found undefined alias");
+        return item;
+    }
+    while ((item = read_node(reader, depth + 1)) && !is_end(item))
+        LIST_PUSH(reader->arena, node->items, item);
+    return item ? node : NULL;
 }
 
 /* A second document would otherwise be ignored in silence. */
-static int expect_end(yaml_parser_t *parser, struct error *err)
+static bool expect_end(struct reader *reader)
 {
-    yaml_document_t rest;
+    const struct node *rest;
 
-    if (load(parser, &rest, err) < 0)
-        return -1;
+    while ((rest = read_node(reader, 0)) && rest->items.count)
+        if (!text_is(rest->items.items[0]->text, "")) {
+            fail(reader, rest, "a second document begins; join them into one");
+            return false;
+        }
+    return rest != NULL;
+}
 
-    const yaml_node_t *root = yaml_document_get_root_node(&rest);
-    int result = 0;
-    if (root && (root->type != YAML_SCALAR_NODE || root->data.scalar.length))
-        result = error_set(err, "line %zu: a second document begins; join them into one",
-                           rest.start_mark.line + 1);
-    yaml_document_delete(&rest);
-    return result;
+static json_t *read_stream(struct reader *reader, const json_t *schema)
+{
+    const struct node *document = read_event(reader) ? read_node(reader, 0) : NULL;
+
+    if (!document)
+        return NULL;
+    if (!document->items.count || (reader->lenient && is_null(document->items.items[0])))
+        return json_object();
+    if (!reader->lenient && !expect_end(reader))
+        return NULL;
+    reader->values = 0;
+    return convert(reader, document->items.items[0], schema, "the file");
+}
+
+static int read_text(struct reader *reader, struct bytes text, const json_t *schema, json_t **value)
+{
+    if (!yaml_parser_initialize(&reader->parser))
+        memory_exhausted();
+    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text.data, text.size);
+    *value = document_own(reader->arena, read_stream(reader, schema));
+    yaml_parser_delete(&reader->parser);
+    return *value ? 0 : -1;
 }
 
 int yaml_read(struct arena *arena, struct bytes text, const json_t *schema, json_t **value,
@@ -228,21 +353,19 @@ int yaml_read(struct arena *arena, struct bytes text, const json_t *schema, json
 {
     struct reader reader = {
         .arena = arena, .definitions = json_object_get(schema, "$defs"), .err = err};
-    yaml_parser_t parser;
 
-    if (!yaml_parser_initialize(&parser))
-        memory_exhausted();
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
+    return read_text(&reader, text, schema, value);
+}
 
-    int result = load(&parser, &reader.document, err);
-    if (result == 0) {
-        bool empty = !yaml_document_get_root_node(&reader.document);
+int yaml_read_leniently(struct arena *arena, struct bytes text, json_t **value, struct error *err)
+{
+    return read_text(&(struct reader){.arena = arena, .lenient = true, .err = err}, text, NULL,
+                     value);
+}
 
-        *value =
-            document_own(arena, empty ? json_object() : convert(&reader, 1, schema, "the file"));
-        yaml_document_delete(&reader.document);
-        result = *value ? expect_end(&parser, err) : -1;
-    }
-    yaml_parser_delete(&parser);
-    return result;
+bool yaml_is_true(const json_t *value)
+{
+    return is_one_of(json_string_value(value),
+                     (const char *[]){"true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on",
+                                      "On", "ON", NULL});
 }

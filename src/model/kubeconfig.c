@@ -1,8 +1,40 @@
 #include "model/kubeconfig.h"
 
 #include "base/crypto.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "base/yaml.h"
+
+static int check_section(struct arena *arena, const json_t *config, const char *section,
+                         struct error *err)
+{
+    const json_t *list = json_object_get(config, section), *entry;
+    struct map names = {0};
+    size_t i;
+
+    if (list && !json_is_null(list) && !json_is_array(list))
+        return error_set(err, "its %s are not a list", section);
+    json_array_foreach (list, i, entry) {
+        const char *name = text_or(document_text(entry, "name"), "");
+
+        if (map_get(&names, name))
+            return error_set(err, "two of its %s are called \"%s\"", section, name);
+        *map_place(arena, &names, name) = (void *)entry;
+    }
+    return 0;
+}
+
+int kubeconfig_parse(struct arena *arena, struct bytes text, json_t **config, struct error *err)
+{
+    if (yaml_read_leniently(arena, text, config, err) < 0)
+        return -1;
+    if (!json_is_object(*config))
+        return error_set(err, "it is not a mapping of keys to values");
+    if (check_section(arena, *config, "clusters", err) < 0 ||
+        check_section(arena, *config, "contexts", err) < 0)
+        return -1;
+    return check_section(arena, *config, "users", err);
+}
 
 const json_t *kubeconfig_entry(const json_t *config, const char *section, const char *name,
                                const char *field)
@@ -22,7 +54,7 @@ const json_t *kubeconfig_cluster(struct arena *arena, const char *text, const ch
     struct error ignored;
     json_t *config;
 
-    if (yaml_read(arena, bytes_of(text), NULL, &config, &ignored) < 0)
+    if (kubeconfig_parse(arena, bytes_of(text), &config, &ignored) < 0)
         return NULL;
     if (!context || !*context)
         context = document_text(config, "current-context");

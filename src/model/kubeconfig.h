@@ -4,6 +4,9 @@
 
 #include "base/document.h"
 
+/* Reads what kubectl reads, and refuses what it refuses, such as two clusters of one name. */
+int kubeconfig_parse(struct arena *arena, struct bytes text, json_t **config, struct error *err);
+
 /* The `field` of the entry called `name` in the list `section`, such as a cluster. Or NULL. */
 const json_t *kubeconfig_entry(const json_t *config, const char *section, const char *name,
                                const char *field);

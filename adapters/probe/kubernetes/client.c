@@ -3,6 +3,7 @@
 #include "base/instant.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "base/yaml.h"
 
 #include <string.h>
 
@@ -42,7 +43,7 @@ static void set_up(struct kube_client *client)
     client->host = url.authority;
     client->tls = (struct http_tls){
         .authority = context->authority,
-        .unverified = text_is(document_text(settings, "insecure-skip-tls-verify"), "true"),
+        .unverified = yaml_is_true(json_object_get(settings, "insecure-skip-tls-verify")),
         .proxy = kube_setting(settings, "proxy-url"),
     };
     if (!text_is(url.scheme, "https"))
@@ -52,10 +53,8 @@ static void set_up(struct kube_client *client)
         return;
     }
     if (name) {
-        const char *port = text_is(url.host, url.authority) ? ":443" : strrchr(url.authority, ':');
-
-        client->base = arena_printf(arena, "https://%s%s%s", name, port, url.path);
-        client->tls.connect_to = arena_printf(arena, "::%s%s", url.host, port);
+        client->base = arena_printf(arena, "https://%s:%d%s", name, url.port, url.path);
+        client->tls.connect_to = arena_printf(arena, "::%s:%d", url.host, url.port);
     }
     sign_in(client);
 }

@@ -6,6 +6,7 @@
 #include "base/instant.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/yaml.h"
 
 #include <string.h>
 
@@ -49,7 +50,7 @@ static const char *const *plugin_environment(struct arena *arena,
     const json_t *variable;
     size_t i;
 
-    if (text_is(document_text(exec, "provideClusterInfo"), "true"))
+    if (yaml_is_true(json_object_get(exec, "provideClusterInfo")))
         json_object_set_new(spec, "cluster", cluster_info(arena, context));
     json_array_foreach (json_object_get(exec, "env"), i, variable)
         if (kube_setting(variable, "name"))

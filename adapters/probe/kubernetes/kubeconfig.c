@@ -4,7 +4,7 @@
 #include "base/crypto.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "model/kubeconfig.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ const char *kube_setting(const json_t *settings, const char *key)
 {
     const char *text = document_text(settings, key);
 
-    return !text || !*text || text_is(text, "null") || text_is(text, "~") ? NULL : text;
+    return text && *text ? text : NULL;
 }
 
 int kube_entry_pem(struct arena *arena, const struct kube_entry *entry, const char *key,
@@ -105,10 +105,8 @@ static int merge_file(struct merger *merger, const char *path, struct error *err
 
     if (file_read(merger->arena, path, &text, err) < 0)
         return -1;
-    if (yaml_read(merger->arena, text, NULL, &file, err) < 0)
+    if (kubeconfig_parse(merger->arena, text, &file, err) < 0)
         return error_wrap(err, "the kubeconfig %s", path);
-    if (!json_is_object(file))
-        return error_set(err, "%s is not a kubeconfig", path);
     merge_section(merger, file, directory, "cluster", &merger->clusters);
     merge_section(merger, file, directory, "user", &merger->users);
     merge_section(merger, file, directory, "context", &merger->contexts);

@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "base/workers.h"
 
-#include <poll.h>
 #include <string.h>
 
 /* Checks often share one hypervisor, whose sshd drops connections beyond ten at once. */
@@ -20,7 +19,6 @@ struct check {
     struct probe_context *context;
     struct probe_request *request;
     const char *what; /* the evidence begins with this */
-    bool second_look;
 
     struct arena arena; /* for the thread that runs a command */
     const struct ssh_settings *ssh;
@@ -41,8 +39,7 @@ static bool is_declared(const json_t *check, const char *key, long status)
     return false;
 }
 
-/* Returns false if this was a first sign of absence, and the check is to be made again. */
-static bool interpret(struct check *check, struct arena *arena, const char *unit, long status,
+static void interpret(struct check *check, struct arena *arena, const char *unit, long status,
                       const char *output)
 {
     const json_t *declared = check->request->check;
@@ -56,15 +53,10 @@ static bool interpret(struct check *check, struct arena *arena, const char *unit
     } else if (is_declared(declared, "gone", status) && needed && !strstr(output, needed)) {
         meaning = "came without the gone_output";
     } else if (is_declared(declared, "gone", status)) {
-        if (!check->second_look) {
-            check->second_look = true;
-            return false;
-        }
         check->result = PROBE_ABSENT;
-        meaning = "means gone, twice";
+        meaning = "means gone";
     }
     check->outcome = arena_printf(arena, "%s %ld %s", unit, status, meaning);
-    return true;
 }
 
 static int secret_from(const json_t *object, const char *key, const char **secret,
@@ -136,14 +128,10 @@ static void run_command(void *checks, size_t index)
     struct error err;
     int status = 0;
 
-    do {
-        if (check->second_look)
-            poll(NULL, 0, (int)probe_recheck_delay());
-        if ((check->ssh ? run_remote : run_local)(check, &status, &output, &err) < 0) {
-            check->outcome = arena_strdup(&check->arena, err.text);
-            return;
-        }
-    } while (!interpret(check, &check->arena, "exit status", status, output));
+    if ((check->ssh ? run_remote : run_local)(check, &status, &output, &err) < 0)
+        check->outcome = arena_strdup(&check->arena, err.text);
+    else
+        interpret(check, &check->arena, "exit status", status, output);
 }
 
 static void conclude(struct check *check)
@@ -157,16 +145,13 @@ static void on_reply(struct http_request *http)
 {
     struct check *check = http->context;
     const struct http_reply *reply = &http->reply;
-    struct http_pool *pool = probe_http(check->context);
 
-    if (http_is_passing_fault(reply) && http_retry(pool, http))
+    if (http_retry(probe_http(check->context), http, false))
         return;
     check->outcome = reply->failure;
-    if (reply->failure ||
-        interpret(check, check->context->arena, "HTTP", reply->status, reply->body.data))
-        conclude(check);
-    else
-        http_submit(pool, http, probe_recheck_delay());
+    if (!reply->failure)
+        interpret(check, check->context->arena, "HTTP", reply->status, reply->body.data);
+    conclude(check);
 }
 
 static void fetch_url(struct check *check, const char *address)

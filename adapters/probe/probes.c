@@ -3,6 +3,9 @@
 #include "base/instant.h"
 #include "base/text.h"
 
+#include <poll.h>
+#include <strings.h>
+
 static const struct probe *const probes[] = {&aws_probe,          &azure_probe, &check_probe,
                                              &digitalocean_probe, &gcp_probe,   &hetzner_probe,
                                              &kubernetes_probe,   &ssh_probe};
@@ -21,6 +24,7 @@ struct http_pool *probe_http(struct probe_context *context)
     if (!context->http) {
         struct http_settings settings = {
             .timeout = context->timeout,
+            .second = probe_recheck_delay() < SECOND ? probe_recheck_delay() : SECOND,
             .ca_bundle = document_text(context->config, "ca_bundle"),
             .proxy = document_text(context->config, "proxy"),
             .trace = context->trace,
@@ -53,12 +57,26 @@ void probe_answer(struct probe_context *context, struct probe_request *request,
     va_end(values);
 }
 
-void probes_answer(struct probe_context *context, struct probe_queue *queue)
+const char *probe_setting(const json_t *settings, const char *key)
+{
+    const json_t *value = json_object_get(settings, key);
+
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    return json_string_length(value) ? json_string_value(value) : NULL;
+}
+
+bool probe_is_on(const char *value)
+{
+    return value && (text_is(value, "1") || !strcasecmp(value, "t") || !strcasecmp(value, "true"));
+}
+
+static void ask_all(struct probe_context *context, const probe_request_list *requests)
 {
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
         probe_request_list own = {0};
 
-        EACH (request, queue->open)
+        EACH (request, *requests)
             if (text_is((*request)->probe, probes[i]->name))
                 LIST_PUSH(context->arena, own, *request);
         if (own.count)
@@ -66,9 +84,39 @@ void probes_answer(struct probe_context *context, struct probe_queue *queue)
     }
     if (context->http)
         http_run(context->http);
-    EACH (request, queue->open)
+    EACH (request, *requests)
         if (!(*request)->evidence)
             probe_answer(context, *request, PROBE_UNKNOWN, "the probe \"%s\" cannot check it",
                          (*request)->probe);
+}
+
+static void wait_to_recheck(void)
+{
+    int64_t until = instant_ticks() + probe_recheck_delay();
+
+    for (int64_t left; (left = until - instant_ticks()) > 0;)
+        poll(NULL, 0, (int)(left < SECOND ? left : SECOND));
+}
+
+/* A service that is only eventually consistent can miss a live object once. */
+void probes_answer(struct probe_context *context, struct probe_queue *queue)
+{
+    probe_request_list absent = {0};
+
+    ask_all(context, &queue->open);
+    EACH (request, queue->open)
+        if ((*request)->result == PROBE_ABSENT) {
+            (*request)->result = PROBE_UNKNOWN;
+            (*request)->evidence = NULL;
+            (*request)->recheck = true;
+            LIST_PUSH(context->arena, absent, *request);
+        }
     queue->open = (probe_request_list){0};
+    if (!absent.count)
+        return;
+    wait_to_recheck();
+    ask_all(context, &absent);
+    EACH (request, absent)
+        if ((*request)->result == PROBE_ABSENT)
+            (*request)->evidence = arena_printf(context->arena, "%s, twice", (*request)->evidence);
 }

@@ -1,4 +1,4 @@
-/* Every probe, and the running of a round of questions. */
+/* Every probe, and the running of a round of requests. */
 #ifndef STATEFIX_ADAPTERS_PROBE_PROBES_H
 #define STATEFIX_ADAPTERS_PROBE_PROBES_H
 
@@ -8,10 +8,13 @@
 extern const struct probe aws_probe, azure_probe, check_probe, digitalocean_probe, gcp_probe,
     hetzner_probe, kubernetes_probe, ssh_probe;
 
-/* Answers every open question of the queue, and closes them. */
+/* Gives every open request of the queue its result, and closes them. Absence is asked twice. */
 void probes_answer(struct probe_context *context, struct probe_queue *queue);
 
-/* Mere absence is asked about again after this long: a second, or STATEFIX_RECHECK_DELAY. */
+/*
+ * Absence is asked about again after this long: a second, or STATEFIX_RECHECK_DELAY. A shorter one
+ * also shortens the pauses between retries.
+ */
 int64_t probe_recheck_delay(void);
 
 /* The pool that all probes share, opened on first use. */
@@ -22,5 +25,11 @@ void *probe_session(struct probe_context *context, const char *key, size_t size)
 
 void probe_answer(struct probe_context *context, struct probe_request *request,
                   enum probe_result result, const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* A provider's setting as text, or NULL. `settings` may be NULL. */
+const char *probe_setting(const json_t *settings, const char *key);
+
+/* Whether a setting or a variable is on, as Go's ParseBool reads it. */
+bool probe_is_on(const char *value);
 
 #endif

@@ -1,12 +1,14 @@
 #include "adapters/probe/rest.h"
 
+#include "adapters/probe/pager.h"
+#include "base/encoding.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#define MAX_PAGES 200
 /* A cloud's CLI can take several seconds just to start. */
 #define CLI_PATIENCE 30000
 
@@ -35,29 +37,24 @@ static void read_error(struct rest_call *call)
     call->message = document_text(error ? error : call->json, "message");
 }
 
-/* The service's message is left out, since it may quote the request. */
+/* Google throttles with 403. */
+static bool is_throttled(const struct rest_call *call)
+{
+    return text_is(call->code, "rateLimitExceeded") || text_is(call->code, "userRateLimitExceeded");
+}
+
+/* The service's message is left out, since it may quote the request. Entra's number says why. */
 static const char *describe_failure(const struct rest_call *call)
 {
     struct arena *arena = call->api->context->arena;
-    const struct http_request *http = &call->http;
-    const char *what = http->reply.failure;
+    const json_t *number = json_array_get(json_object_get(call->json, "error_codes"), 0);
+    const char *detail = call->code;
 
-    if (!what && call->status == 200)
-        what = "the reply is cut off, or is not JSON";
-    if (!what && call->code)
-        what = arena_printf(arena, "HTTP %ld %.80s", call->status, call->code);
-    if (!what)
-        what = arena_printf(arena, "HTTP %ld, without an error code of %s's own", call->status,
-                            call->api->name);
-    return http->retries ? arena_printf(arena, "%s (tried %d times)", what, http->retries + 1)
-                         : what;
-}
-
-static bool is_worth_retrying(const struct rest_call *call)
-{
-    /* Google throttles with 403. */
-    return http_is_passing_fault(&call->http.reply) || text_is(call->code, "rateLimitExceeded") ||
-           text_is(call->code, "userRateLimitExceeded");
+    if (call->status == 200)
+        return "the reply is cut off, or is not JSON";
+    if (detail && json_is_integer(number))
+        detail = arena_printf(arena, "%s (AADSTS%lld)", detail, json_integer_value(number));
+    return http_describe(arena, &call->http, call->api->name, detail);
 }
 
 static void on_reply(struct http_request *http)
@@ -71,7 +68,7 @@ static void on_reply(struct http_request *http)
     call->code = call->message = call->failure = NULL;
     if (call->status != 200 || !json_is_object(call->json)) {
         read_error(call);
-        if (is_worth_retrying(call) && http_retry(probe_http(context), http))
+        if (http_retry(probe_http(context), http, is_throttled(call)))
             return;
         call->failure = describe_failure(call);
     }
@@ -83,14 +80,26 @@ void rest_submit(struct rest_call *call, int64_t delay)
 {
     const struct rest_api *api = call->api;
     struct arena *arena = api->context->arena;
+    const char *body = call->form ? call->form + (*call->form == '&') : NULL;
+    struct buf json = {0};
 
-    call->http =
-        (struct http_request){.method = call->form ? "POST" : "GET",
-                              .url = arena_printf(arena, "%s%s", rest_root(api), call->path),
-                              .body = call->form,
-                              .purpose = api->name,
-                              .done = on_reply,
-                              .context = call};
+    if (call->body) {
+        document_dump(call->body, &json);
+        body = buf_finish(&json, arena).data;
+    }
+    call->http = (struct http_request){
+        .method = text_or(call->method, body ? "POST" : "GET"),
+        .url = call->path ? arena_printf(arena, "%s%s", rest_root(api), call->path) : api->standard,
+        .body = body,
+        .timeout = call->timeout,
+        .purpose = api->name,
+        .direct = call->local,
+        .done = on_reply,
+        .context = call};
+    EACH (header, call->headers)
+        LIST_PUSH(arena, call->http.headers, *header);
+    if (call->body)
+        LIST_PUSH(arena, call->http.headers, "Content-Type: application/json");
     LIST_PUSH(arena, call->http.headers, "Accept: application/json");
     if (api->token)
         LIST_PUSH(arena, call->http.headers,
@@ -98,30 +107,50 @@ void rest_submit(struct rest_call *call, int64_t delay)
     http_submit(probe_http(api->context), &call->http, delay);
 }
 
+const struct rest_call *rest_run(struct rest_call *call)
+{
+    rest_submit(call, 0);
+    http_run(probe_http(call->api->context));
+    return call;
+}
+
 const struct rest_call *rest_get(const struct rest_api *api, const char *path)
 {
     struct rest_call *call = ARENA_NEW(api->context->arena, struct rest_call);
 
     *call = (struct rest_call){.api = api, .path = path};
-    rest_submit(call, 0);
-    http_run(probe_http(api->context));
-    return call;
+    return rest_run(call);
 }
 
-static void on_look(struct rest_call *call)
+void rest_look_up(struct probe_context *context, const rest_lookup_list *lookups,
+                  void (*conclude)(const struct rest_lookup *lookup))
 {
-    struct rest_lookup *lookup = (struct rest_lookup *)call;
+    EACH (lookup, *lookups)
+        rest_submit(&(*lookup)->call, 0);
+    http_run(probe_http(context));
+    EACH (lookup, *lookups)
+        if (rest_is_missing(*lookup) && !(*lookup)->request->recheck)
+            rest_answer_missing(*lookup, NULL, NULL);
+        else
+            conclude(*lookup);
+}
 
-    if (call->failure && lookup->says_missing(lookup) && ++lookup->misses == 1) {
-        call->path = text_or(lookup->second_path, call->path);
-        rest_submit(call, probe_recheck_delay());
+static void read_page(struct arena *arena, struct rest_listing *listing, const json_t *page,
+                      const char *member)
+{
+    const json_t *items = member ? json_object_get(page, member) : NULL, *item;
+    size_t i;
+
+    if (!member)
+        LIST_PUSH(arena, listing->items, page);
+    if (items && !json_is_array(items))
+        listing->failure = "the reply is not a listing";
+    json_array_foreach (items, i, item) {
+        /* An item with no name might be the very one that seems to be missing. */
+        if (!document_text(item, "name"))
+            listing->failure = "an item has no name";
+        LIST_PUSH(arena, listing->items, item);
     }
-}
-
-void rest_look(struct rest_lookup *lookup)
-{
-    lookup->call.done = on_look;
-    rest_submit(&lookup->call, 0);
 }
 
 const struct rest_listing *
@@ -137,25 +166,15 @@ rest_list(const struct rest_api *api, const char *path, const char *member,
         return *known;
 
     struct rest_listing *listing = *known = ARENA_NEW(arena, struct rest_listing);
-    const char *at = path;
-    for (int pages = 0; at && !listing->failure; pages++) {
-        const struct rest_call *page = rest_get(api, at);
-        const json_t *items = json_object_get(page->json, member), *item;
-        size_t i;
+    struct pager pager = {0};
+    const char *onward;
+    do {
+        const struct rest_call *page = rest_get(api, text_or(pager.token, path));
 
-        listing->failure = page->failure;
-        if (!listing->failure && items && !json_is_array(items))
-            listing->failure = "the reply is not a listing";
-        json_array_foreach (items, i, item) {
-            /* An item with no name might be the very one that seems to be missing. */
-            if (!document_text(item, "name"))
-                listing->failure = "an item has no name";
-            LIST_PUSH(arena, listing->items, item);
-        }
-        at = listing->failure ? NULL : next(page, path, listing);
-        if (at && pages == MAX_PAGES)
-            listing->failure = "it never ends";
-    }
+        if (!(listing->failure = page->failure))
+            read_page(arena, listing, page->json, member);
+        onward = listing->failure ? NULL : next(page, path, listing);
+    } while (pager_advance(arena, &pager, onward, &listing->failure));
     return listing;
 }
 
@@ -176,8 +195,8 @@ void rest_answer(const struct rest_lookup *lookup, const char *scope, enum probe
 void rest_answer_missing(const struct rest_lookup *lookup, const char *scope, const char *doubt)
 {
     rest_answer(lookup, scope, doubt ? PROBE_UNKNOWN : PROBE_ABSENT,
-                arena_printf(lookup->call.api->context->arena, "%s, twice%s%s", lookup->call.code,
-                             doubt ? "; but " : "", text_or(doubt, "")));
+                arena_printf(lookup->call.api->context->arena, "%s%s%s", lookup->call.code,
+                             doubt ? ", twice; but " : "", text_or(doubt, "")));
 }
 
 bool rest_is_uuid(const char *text)
@@ -206,4 +225,37 @@ int rest_token_from(struct probe_context *context, const char *const *argv, cons
         return error_set(err, "%s printed no token", argv[0]);
     *token = printed;
     return 0;
+}
+
+struct rest_call *rest_call_to(struct probe_context *context, const char *name, const char *url,
+                               const char *token)
+{
+    struct rest_call *call = ARENA_NEW(context->arena, struct rest_call);
+    struct rest_api *api = ARENA_NEW(context->arena, struct rest_api);
+
+    *api = (struct rest_api){context, name, url, NULL, token};
+    call->api = api;
+    return call;
+}
+
+int rest_fetch_token(struct rest_call *call, const char *member, const char **token,
+                     struct error *err)
+{
+    *token = rest_run(call)->failure ? NULL : probe_setting(call->json, member);
+    return *token ? 0
+                  : error_set(err, "%s: %s", call->api->name,
+                              text_or(call->failure, "the reply has no token"));
+}
+
+int rest_read_secret(struct arena *arena, const char *path, const char **secret, struct error *err)
+{
+    struct encoding encoding;
+    struct bytes text;
+
+    /* PowerShell's ">" writes UTF-16. */
+    if (file_read(arena, path_from(arena, ".", path), &text, err) < 0 ||
+        encoding_decode(arena, text, &text, &encoding, err) < 0)
+        return -1;
+    *secret = text_trim(arena, text.data);
+    return **secret ? 0 : error_set(err, "%s is empty", path);
 }

@@ -1,4 +1,4 @@
-/* What the probes of JSON APIs with bearer tokens share: calls, second looks and listings. */
+/* What the probes of JSON APIs with bearer tokens share: calls, lookups and listings. */
 #ifndef STATEFIX_ADAPTERS_PROBE_REST_H
 #define STATEFIX_ADAPTERS_PROBE_REST_H
 
@@ -14,8 +14,13 @@ struct rest_api {
 
 struct rest_call {
     const struct rest_api *api;
-    const char *path;                     /* with any query, percent-encoded */
-    const char *form;                     /* a body to POST, or NULL */
+    const char *method; /* NULL: GET, or POST if there is a form or a body */
+    const char *path;   /* with any query, percent-encoded; NULL if the API is one URL */
+    const char *form;   /* "&name=value...", or NULL */
+    const json_t *body; /* or NULL */
+    string_list headers;
+    bool local;                           /* to a metadata service: through no proxy */
+    int64_t timeout;                      /* 0: the usual */
     void (*done)(struct rest_call *call); /* may be NULL */
 
     /* `failure` is NULL only for a whole 200 with a JSON object. Throttling has been retried. */
@@ -30,26 +35,30 @@ struct rest_call {
 const char *rest_root(const struct rest_api *api);
 void rest_submit(struct rest_call *call, int64_t delay);
 
-/* Makes one call and waits for it. Not to be called from a call's `done`. */
+/* Each makes one call and waits for it. Not to be called from a call's `done`. */
+const struct rest_call *rest_run(struct rest_call *call);
 const struct rest_call *rest_get(const struct rest_api *api, const char *path);
 
-/* One object, asked for a second time if the service says that it is missing. */
+/* The call for one request's object. */
 struct rest_lookup {
     struct rest_call call;
     struct probe_request *request;
-    const char *second_path; /* another name to ask by the second time, or NULL */
     bool (*says_missing)(const struct rest_lookup *lookup);
     const void *kind; /* the probe's own */
-
-    int misses;
 };
 
-/* The call's api and path must be set. The result is in once http_run() has returned. */
-void rest_look(struct rest_lookup *lookup);
+typedef LIST(struct rest_lookup *) rest_lookup_list;
+
+/*
+ * Makes the calls side by side, and has each concluded. One that is missing for the first time is
+ * called absent here, since what could cast doubt on that is worth fetching only at the recheck.
+ */
+void rest_look_up(struct probe_context *context, const rest_lookup_list *lookups,
+                  void (*conclude)(const struct rest_lookup *lookup));
 
 static inline bool rest_is_missing(const struct rest_lookup *lookup)
 {
-    return lookup->misses == 2;
+    return lookup->call.failure && lookup->says_missing(lookup);
 }
 
 struct rest_listing {
@@ -59,7 +68,8 @@ struct rest_listing {
 
 /*
  * Every page of a listing, fetched once in a run. `next` gives the path of the page after this one,
- * or NULL, and sets the listing's failure if the page admits to gaps. It waits, as rest_get() does.
+ * or NULL, and sets the listing's failure if the page admits to gaps. With `member` NULL the items
+ * are the pages themselves. It waits, as rest_get() does.
  */
 const struct rest_listing *
 rest_list(const struct rest_api *api, const char *path, const char *member,
@@ -76,6 +86,17 @@ void rest_answer_missing(const struct rest_lookup *lookup, const char *scope, co
 /* The token that a program prints, such as a cloud's own CLI. `argv` ends with NULL. */
 int rest_token_from(struct probe_context *context, const char *const *argv, const char **token,
                     struct error *err);
+
+/* A call to a whole URL, as for signing in, which is yet to be run. `token` may be NULL. */
+struct rest_call *rest_call_to(struct probe_context *context, const char *name, const char *url,
+                               const char *token);
+
+/* Runs the call, and takes a token from that member of the reply. */
+int rest_fetch_token(struct rest_call *call, const char *member, const char **token,
+                     struct error *err);
+
+/* The content of a file that holds one secret, without the space around it. */
+int rest_read_secret(struct arena *arena, const char *path, const char **secret, struct error *err);
 
 bool rest_is_uuid(const char *text);
 

@@ -2,25 +2,33 @@
 
 #include "base/instant.h"
 #include "base/map.h"
+#include "base/pace.h"
 #include "base/text.h"
 
 #include <curl/curl.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define MAX_IN_FLIGHT 128
-#define MAX_PER_SERVER 32
+#define MAX_PER_SERVICE 32
 #define MAX_RETRIES 4
-#define FIRST_PAUSE 100
+#define PAUSES_PER_SECOND 10 /* the first pause, which then doubles */
+#define TIMEOUTS_OF_PATIENCE 3
+/* Signatures and assertions are refused beyond this. */
+#define MAX_CLOCK_SKEW (300 * SECOND)
 
 struct transfer {
     struct transfer *next;
     struct http_pool *pool;
     struct http_request *request;
-    int64_t not_before, started;
+    struct url url; /* zeroed if it is malformed */
+    int64_t not_before;
+    size_t replies_before;
     CURL *handle;
-    size_t *server_load;
+    const char *proxy;
+    int dialled_port;
     struct curl_slist *headers, *connect_to;
     struct buf body;
     char problem[CURL_ERROR_SIZE];
@@ -32,7 +40,7 @@ struct http_pool {
     CURLM *multi;
     struct transfer *waiting, **waiting_tail;
     size_t in_flight;
-    struct map loads; /* requests under way, by server */
+    struct map paces; /* by server and service */
 };
 
 static void close_pool(void *pool)
@@ -54,41 +62,97 @@ struct http_pool *http_open(struct arena *arena, const struct http_settings *set
     return pool;
 }
 
+static struct pace *pace_for(struct http_pool *pool, const struct transfer *transfer)
+{
+    const struct http_request *request = transfer->request;
+    const char *connect_to = request->tls ? request->tls->connect_to : NULL;
+    void **place =
+        map_place(pool->arena, &pool->paces,
+                  arena_printf(pool->arena, "%s %s %s", text_or(transfer->url.authority, ""),
+                               text_or(connect_to, ""), text_or(request->service, "")));
+
+    if (!*place) {
+        struct pace *pace = *place = ARENA_NEW(pool->arena, struct pace);
+
+        pace->unit = pool->settings.second;
+        pace->patience = pool->settings.timeout * TIMEOUTS_OF_PATIENCE;
+        pace->least_gap = request->per_second ? (double)pace->unit / request->per_second : 0;
+    }
+    return *place;
+}
+
 void http_submit(struct http_pool *pool, struct http_request *request, int64_t delay)
 {
     struct transfer *transfer = ARENA_NEW(pool->arena, struct transfer);
-    struct url url;
-    void **load = map_place(pool->arena, &pool->loads,
-                            url_parse(pool->arena, request->url, &url) ? url.authority : "");
 
-    if (!*load)
-        *load = ARENA_NEW(pool->arena, size_t);
-    transfer->server_load = *load;
     transfer->pool = pool;
     transfer->request = request;
     transfer->not_before = instant_ticks() + delay;
+    if (!url_parse(pool->arena, request->url, &transfer->url))
+        transfer->url = (struct url){0};
+    request->history.pace = pace_for(pool, transfer);
     *pool->waiting_tail = transfer;
     pool->waiting_tail = &transfer->next;
 }
 
-bool http_retry(struct http_pool *pool, struct http_request *request)
+bool http_retry(struct http_pool *pool, struct http_request *request, bool throttled)
 {
-    const char *asked = http_header(&request->reply, "Retry-After");
-    int64_t pause = (int64_t)FIRST_PAUSE << request->retries;
-    double asked_pause = asked ? strtod(asked, NULL) * SECOND : 0;
+    const struct http_reply *reply = &request->reply;
+    struct http_history *history = &request->history;
+    double asked = strtod(text_or(http_header(reply, "Retry-After"), "0"), NULL) * SECOND;
+    bool too_long = asked > (double)pool->settings.timeout;
+    int64_t asked_pause = asked > 0 && !too_long ? (int64_t)asked : 0, now = instant_ticks();
 
-    if (request->retries == MAX_RETRIES || asked_pause > (double)pool->settings.timeout)
+    if (!reply->failure && (throttled || reply->status == 429)) {
+        pace_note_throttled(history->pace, history->started, now, asked_pause);
+        /* While others get through, it is only waiting its turn. */
+        if (history->accepted != history->pace->accepted)
+            history->setbacks = 0;
+        history->accepted = history->pace->accepted;
+    } else if (reply->failure ? reply->fault != HTTP_CUT_OFF : reply->status < 500) {
         return false;
+    }
+    if (history->setbacks == MAX_RETRIES || too_long)
+        return false;
+
+    int64_t pause = (pool->settings.second << history->setbacks++) / PAUSES_PER_SECOND + 1;
     /* The jitter only has to differ between requests. */
-    pause += (int64_t)(((uintptr_t)request / 8 + (uintptr_t)instant_ticks()) % (uintptr_t)pause);
+    pause += (int64_t)(((uintptr_t)request / 8 + (uintptr_t)now) % (uintptr_t)pause);
     request->retries++;
-    http_submit(pool, request, asked_pause > (double)pause ? (int64_t)asked_pause : pause);
+    http_submit(pool, request, asked_pause > pause ? asked_pause : pause);
     return true;
 }
 
-bool http_is_passing_fault(const struct http_reply *reply)
+/* How far this machine's clock is ahead of a server that refused it; 0 if not far. */
+static int64_t clock_skew(const struct http_reply *reply)
 {
-    return reply->failure ? reply->transient : reply->status == 429 || reply->status >= 500;
+    bool refused = reply->status == 400 || reply->status == 401 || reply->status == 403;
+    const char *date = refused && !reply->failure ? http_header(reply, "Date") : NULL;
+    time_t theirs = date ? curl_getdate(date, NULL) : -1;
+    int64_t skew = instant_now() - (int64_t)theirs * SECOND;
+
+    return theirs > 0 && llabs(skew) >= MAX_CLOCK_SKEW ? skew : 0;
+}
+
+const char *http_describe(struct arena *arena, const struct http_request *request,
+                          const char *service, const char *detail)
+{
+    const struct http_reply *reply = &request->reply;
+    int64_t skew = clock_skew(reply);
+    struct buf text = {0};
+
+    if (reply->failure)
+        buf_puts(&text, reply->failure);
+    else if (detail)
+        buf_printf(&text, "HTTP %ld %.340s", reply->status, detail);
+    else
+        buf_printf(&text, "HTTP %ld, without an error code of %s's own", reply->status, service);
+    if (request->retries)
+        buf_printf(&text, " (tried %d times)", request->retries + 1);
+    if (skew)
+        buf_printf(&text, "; this machine's clock is %s %s the server's, so set it right",
+                   duration_format(arena, llabs(skew)), skew > 0 ? "ahead of" : "behind");
+    return buf_finish(&text, arena).data;
 }
 
 const char *http_header(const struct http_reply *reply, const char *name)
@@ -153,7 +217,41 @@ static bool configure_tls(struct transfer *transfer, const struct http_tls *tls)
            !curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, tls->unverified ? 0L : 1L) &&
            !curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, tls->unverified ? 0L : 2L) &&
            !curl_easy_setopt(handle, CURLOPT_CONNECT_TO, transfer->connect_to) &&
-           !(tls->proxy && curl_easy_setopt(handle, CURLOPT_PROXY, tls->proxy));
+           !(tls->proxy && curl_easy_setopt(handle, CURLOPT_NOPROXY, ""));
+}
+
+/* Chosen here as libcurl would, so that a failure can be laid at its door. NULL for none. */
+static const char *proxy_for(const struct transfer *transfer)
+{
+    const struct http_request *request = transfer->request;
+    bool secure = text_is(transfer->url.scheme, "https");
+    const char *choices[] = {
+        request->tls ? request->tls->proxy : NULL,
+        transfer->pool->settings.proxy,
+        text_from_environment(secure ? "https_proxy" : "http_proxy"),
+        secure ? text_from_environment("HTTPS_PROXY") : NULL,
+        text_from_environment("all_proxy"),
+        text_from_environment("ALL_PROXY"),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(choices) && !request->direct; i++) {
+        /* For kubectl and the providers, which are Go's, it is the proxy that resolves names. */
+        if (choices[i] && text_starts(choices[i], "socks5://"))
+            return arena_printf(transfer->pool->arena, "socks5h%s", strchr(choices[i], ':'));
+        if (choices[i])
+            return choices[i];
+    }
+    return NULL;
+}
+
+static curl_socket_t on_dial(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+{
+    struct sockaddr_in start; /* an IPv6 address has its port in the same place */
+
+    (void)purpose;
+    memcpy(&start, &address->addr, sizeof start);
+    ((struct transfer *)context)->dialled_port = ntohs(start.sin_port);
+    return socket(address->family, address->socktype, address->protocol);
 }
 
 /* False if any option did not take: the request would then not be the one that was meant. */
@@ -161,7 +259,6 @@ static bool configure(struct transfer *transfer)
 {
     const struct http_settings *settings = &transfer->pool->settings;
     const struct http_request *request = transfer->request;
-    const char *proxy = request->direct ? "" : settings->proxy;
     const char *ca_bundle = text_or(
         settings->ca_bundle, text_or(request->ca_bundle, text_from_environment("SSL_CERT_FILE")));
     CURL *handle = transfer->handle;
@@ -182,64 +279,73 @@ static bool configure(struct transfer *transfer)
            !curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header) &&
            !curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer) &&
            !(request->body && curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body)) &&
-           !(proxy && curl_easy_setopt(handle, CURLOPT_PROXY, proxy)) &&
+           !curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, on_dial) &&
+           !curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, transfer) &&
+           !curl_easy_setopt(handle, CURLOPT_PROXY, text_or(transfer->proxy, "")) &&
            !(ca_bundle && (curl_easy_setopt(handle, CURLOPT_CAINFO, ca_bundle) ||
                            curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, ca_bundle)));
-}
-
-static const char *describe_failure(const struct transfer *transfer, CURLcode code)
-{
-    struct arena *arena = transfer->pool->arena;
-
-    switch (code) {
-    case CURLE_OPERATION_TIMEDOUT:
-        return arena_printf(arena, "timed out after %s",
-                            duration_format(arena, timeout_of(transfer)));
-    case CURLE_COULDNT_CONNECT:
-        return "the connection was refused, or the host is unreachable";
-    case CURLE_PARTIAL_FILE:
-    case CURLE_GOT_NOTHING:
-    case CURLE_RECV_ERROR:
-        return "the reply was cut off";
-    case CURLE_WRITE_ERROR:
-        return "the reply is too large";
-    default:
-        return *transfer->problem ? transfer->problem : curl_easy_strerror(code);
-    }
 }
 
 static void trace(const struct transfer *transfer)
 {
     const struct http_request *request = transfer->request;
     struct arena *arena = transfer->pool->arena;
-    struct url url;
+    const struct url *url = &transfer->url;
 
-    if (!transfer->pool->settings.trace || !url_parse(arena, request->url, &url))
+    if (!transfer->pool->settings.trace || !url->host)
         return;
     transfer->pool->settings.trace(arena_printf(
-        arena, "%s %s://%s%s (%s): %s in %lld ms", request->method, url.scheme, url.authority,
-        url.path, text_or(request->purpose, "request"),
+        arena, "%s %s://%s%s (%s): %s in %lld ms", request->method, url->scheme, url->authority,
+        url->path, text_or(request->purpose, "request"),
         text_or(request->reply.failure, arena_printf(arena, "HTTP %ld", request->reply.status)),
-        (long long)(instant_ticks() - transfer->started)));
+        (long long)(instant_ticks() - request->history.started)));
 }
 
-static void finish(struct transfer *transfer, CURLcode code)
+static void read_outcome(struct transfer *transfer, CURLcode code)
 {
-    struct http_request *request = transfer->request;
-    struct http_reply *reply = &request->reply;
+    struct http_reply *reply = &transfer->request->reply;
+    struct pace *pace = transfer->request->history.pace;
+    struct http_attempt attempt = {
+        .handle = transfer->handle,
+        .code = (int)code,
+        .problem = transfer->problem,
+        .proxy = transfer->proxy,
+        .proxy_dialled = transfer->dialled_port && transfer->dialled_port != transfer->url.port,
+        .timeout = timeout_of(transfer),
+    };
 
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
-    reply->failure = code ? describe_failure(transfer, code) : NULL;
-    reply->transient = code == CURLE_PARTIAL_FILE || code == CURLE_GOT_NOTHING ||
-                       code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
-    reply->body = buf_finish(&transfer->body, transfer->pool->arena);
+    if (code)
+        reply->fault = http_fault_of(transfer->pool->arena, &attempt, &reply->failure);
+    if (code == CURLE_OPERATION_TIMEDOUT)
+        pace_note_timeout(pace, transfer->replies_before, instant_ticks());
+    else if (!code)
+        pace_note_reply(pace);
+}
+
+static void finish(struct transfer *transfer)
+{
+    struct http_request *request = transfer->request;
+    struct pace *pace = request->history.pace;
+    size_t refusals = pace->refusals;
+    bool whole = !request->reply.failure;
+
+    request->reply.body = buf_finish(&transfer->body, transfer->pool->arena);
     curl_easy_cleanup(transfer->handle);
     curl_slist_free_all(transfer->headers);
     curl_slist_free_all(transfer->connect_to);
-    --*transfer->server_load;
     trace(transfer);
     if (request->done)
         request->done(request);
+    /* Only `done` can tell throttling, and it says so through http_retry(). */
+    if (whole && pace->refusals == refusals)
+        pace_note_accepted(pace);
+}
+
+static void give_up(struct transfer *transfer, enum http_fault fault, const char *why)
+{
+    transfer->request->reply = (struct http_reply){.failure = why, .fault = fault};
+    finish(transfer);
 }
 
 static void add_header(struct transfer *transfer, const char *line)
@@ -248,15 +354,21 @@ static void add_header(struct transfer *transfer, const char *line)
         memory_exhausted();
 }
 
-static void start(struct transfer *transfer)
+static void start(struct transfer *transfer, int64_t now)
 {
     struct http_request *request = transfer->request;
-    struct url url;
-    bool sound = url_parse(transfer->pool->arena, request->url, &url);
+    struct pace *pace = request->history.pace;
+    bool sound = transfer->url.host;
 
+    request->history.started = instant_ticks();
+    if (pace_suspension(pace, now)) {
+        give_up(transfer, pace->silences ? HTTP_UNREACHABLE : HTTP_OTHER_FAULT,
+                pace->suspended_for);
+        return;
+    }
     request->reply = (struct http_reply){0};
-    transfer->started = instant_ticks();
-    ++*transfer->server_load;
+    transfer->replies_before = pace->replies;
+    transfer->proxy = proxy_for(transfer);
     if (request->prepare)
         request->prepare(request);
     if (!(transfer->handle = curl_easy_init()))
@@ -269,10 +381,11 @@ static void start(struct transfer *transfer)
     if (!sound || !configure(transfer) ||
         (request->tls && !configure_tls(transfer, request->tls)) ||
         curl_multi_add_handle(transfer->pool->multi, transfer->handle)) {
-        strcpy(transfer->problem, "the URL or a credential is malformed");
-        finish(transfer, CURLE_URL_MALFORMAT);
+        give_up(transfer, HTTP_OTHER_FAULT, "the URL or a credential is malformed");
         return;
     }
+    pace_note_start(pace, now);
+    pace->under_way++;
     transfer->pool->in_flight++;
 }
 
@@ -283,16 +396,19 @@ static int start_due(struct http_pool *pool)
 
     for (struct transfer **place = &pool->waiting; *place && pool->in_flight < MAX_IN_FLIGHT;) {
         struct transfer *transfer = *place;
+        const struct pace *pace = transfer->request->history.pace;
+        int64_t left = transfer->not_before - now;
 
-        if (transfer->not_before > now || *transfer->server_load >= MAX_PER_SERVER) {
-            if (transfer->not_before > now && transfer->not_before - now < wait)
-                wait = transfer->not_before - now;
+        if (left < pace_wait(pace, now) && !pace_suspension(pace, now))
+            left = pace_wait(pace, now);
+        if (left > 0 || pace->under_way >= MAX_PER_SERVICE) {
+            wait = left > 0 && left < wait ? left : wait;
             place = &transfer->next;
             continue;
         }
         if (!(*place = transfer->next))
             pool->waiting_tail = place;
-        start(transfer);
+        start(transfer, now);
     }
     return (int)wait;
 }
@@ -305,12 +421,16 @@ static bool collect_finished(struct http_pool *pool)
 
     while ((message = curl_multi_info_read(pool->multi, &unused))) {
         CURLcode code = message->data.result;
-        char *transfer;
+        char *own;
 
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &own);
         curl_multi_remove_handle(pool->multi, message->easy_handle);
+
+        struct transfer *transfer = (struct transfer *)(void *)own;
         pool->in_flight--;
-        finish((struct transfer *)(void *)transfer, code);
+        transfer->request->history.pace->under_way--;
+        read_outcome(transfer, code);
+        finish(transfer);
         any = true;
     }
     return any;

@@ -1,12 +1,13 @@
 /*
  * Many HTTP requests at once, on libcurl's multi interface. A request's `done` may submit more, or
- * the same one again; http_run() returns when none is left. Redirects are never followed, and no
- * server has more than 32 requests under way.
+ * the same one again; http_run() returns when none is left. Redirects are never followed. Each
+ * service has at most 32 requests under way, at a pace of its own (base/pace.h).
  */
 #ifndef STATEFIX_BASE_HTTP_H
 #define STATEFIX_BASE_HTTP_H
 
 #include "base/buf.h"
+#include "base/http_fault.h"
 #include "base/url.h"
 
 #include <stdbool.h>
@@ -15,15 +16,16 @@
 #define HTTP_MAX_REPLY ((size_t)64 << 20)
 
 struct http_settings {
-    int64_t timeout;                 /* for each request */
-    const char *ca_bundle;           /* NULL: the system's */
-    const char *proxy;               /* NULL: as the environment says */
+    int64_t timeout;       /* for each request */
+    int64_t second;        /* what counts as one in pauses and paces; less only in tests */
+    const char *ca_bundle; /* NULL: the system's */
+    const char *proxy;     /* NULL: as the environment says */
     void (*trace)(const char *line); /* told of each finished request; may be NULL */
 };
 
 struct http_reply {
     const char *failure; /* why no whole reply came; then the rest means nothing */
-    bool transient;      /* whether that failure is worth another try */
+    enum http_fault fault;
     long status;
     string_list headers;
     struct bytes body;
@@ -45,6 +47,8 @@ struct http_request {
     const char *purpose;        /* for the trace, which shows no query, header or body */
     const char *ca_bundle;      /* used if the pool has none; may be NULL */
     const struct http_tls *tls; /* or NULL */
+    const char *service;        /* tells apart those that share a server; may be NULL */
+    int per_second;             /* the service's published limit, or 0 */
     bool direct;                /* never through a proxy */
 
     /* Called just before each sending, so that a signature is fresh. May be NULL. */
@@ -55,6 +59,12 @@ struct http_request {
 
     struct http_reply reply;
     int retries;
+    struct http_history {
+        struct pace *pace;
+        int64_t started;
+        size_t accepted; /* by the service, as of the last refusal */
+        int setbacks;
+    } history; /* the pool's own */
 };
 
 struct http_pool;
@@ -64,13 +74,18 @@ void http_submit(struct http_pool *pool, struct http_request *request, int64_t d
 void http_run(struct http_pool *pool);
 
 /*
- * Submits the request again after a growing, jittered pause, or the one that Retry-After names.
- * False when it has been tried often enough, or the pause would exceed the timeout.
+ * For `done`. After a dropped connection, 429, 5xx, or throttling that only the caller can tell,
+ * submits the request again after a growing, jittered pause, or the one that Retry-After names.
+ * False for any other reply, after enough tries, or if the pause would exceed the timeout.
  */
-bool http_retry(struct http_pool *pool, struct http_request *request);
+bool http_retry(struct http_pool *pool, struct http_request *request, bool throttled);
 
-/* A dropped connection, 429 or 5xx: worth http_retry(). */
-bool http_is_passing_fault(const struct http_reply *reply);
+/*
+ * What went wrong, for evidence: the failure, or else the status and `detail`, which is the
+ * service's own word on it or NULL. Adds the number of tries, and a clock that is off.
+ */
+const char *http_describe(struct arena *arena, const struct http_request *request,
+                          const char *service, const char *detail);
 
 const char *http_header(const struct http_reply *reply, const char *name);
 

@@ -1,4 +1,4 @@
-/* The interface of something that can answer questions about parents. */
+/* The interface of something that can check whether parents exist. */
 #ifndef STATEFIX_MODEL_PROBE_H
 #define STATEFIX_MODEL_PROBE_H
 
@@ -17,8 +17,9 @@ struct probe {
     const char *name;
 
     /*
-     * Answers the questions, now or from requests that it leaves in context->http. It cannot fail:
-     * whatever goes wrong is the evidence for an unknown answer.
+     * Gives each request its result, now or from calls that it leaves in context->http. It cannot
+     * fail: whatever goes wrong is the evidence for an unknown result. What it finds absent it is
+     * asked about once more, with `recheck` set, and must then not answer from a cache.
      */
     void (*ask)(struct probe_context *context, const probe_request_list *requests);
 };

@@ -22,7 +22,7 @@ enum probe_result {
     PROBE_UNKNOWN,
     PROBE_PRESENT,
     PROBE_ENDED,  /* the service lists it with a terminal status */
-    PROBE_ABSENT, /* not found, twice, with the scope proved */
+    PROBE_ABSENT, /* not found, with the scope proved; probes_answer() lets it stand only twice */
 };
 
 /* What else a state has through one provider. Seeing any of it shows that the scope is right. */
@@ -57,6 +57,8 @@ struct probe_request {
      * credentials, and never name an endpoint, a file or a command.
      */
     const json_t *provider_settings;
+
+    bool recheck; /* the probe found it absent a moment ago */
 
     enum probe_result result;
     const char *evidence; /* who was asked, in which scope, and what came back; NULL until then */

@@ -103,7 +103,7 @@ def test_an_unfinished_listing_proves_no_absence(sf, aws):
     aws.intercept = first_page_only
     assert_unknown(sf, one_host(), "the listing is unfinished")
     aws.intercept = on("DescribeInstances", Reply(body=page))
-    assert_unknown(sf, one_host(), "it never ends")
+    assert_unknown(sf, one_host(), "does not end")
 
 
 def many_hosts(count):

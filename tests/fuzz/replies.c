@@ -27,7 +27,7 @@ static struct script {
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 struct http_pool *__wrap_http_open(struct arena *arena, const struct http_settings *settings);
 void __wrap_http_submit(struct http_pool *pool, struct http_request *request, int64_t delay);
-bool __wrap_http_retry(struct http_pool *pool, struct http_request *request);
+bool __wrap_http_retry(struct http_pool *pool, struct http_request *request, bool throttled);
 void __wrap_http_run(struct http_pool *pool);
 
 struct http_pool *__wrap_http_open(struct arena *arena, const struct http_settings *settings)
@@ -42,9 +42,11 @@ void __wrap_http_submit(struct http_pool *pool, struct http_request *request, in
     LIST_PUSH(script.arena, script.queue, request);
 }
 
-bool __wrap_http_retry(struct http_pool *pool, struct http_request *request)
+bool __wrap_http_retry(struct http_pool *pool, struct http_request *request, bool throttled)
 {
-    if (request->retries++)
+    bool passing = throttled || request->reply.status == 429 || request->reply.status >= 500;
+
+    if (!passing || request->retries++)
         return false;
     __wrap_http_submit(pool, request, 0);
     return true;
@@ -87,6 +89,7 @@ static const struct catalog *set_up(void)
     if (catalog)
         return catalog;
     clearenv();
+    setenv("STATEFIX_RECHECK_DELAY", "0", 1);
     setenv("PATH", "/nowhere", 1);
     setenv("KUBECONFIG", "tests/fuzz/kubeconfig", 1);
     for (size_t i = 0; i < COUNT_OF(tokens); i++)

@@ -2,6 +2,7 @@
 #ifndef STATEFIX_ADAPTERS_PROBE_AWS_AWS_H
 #define STATEFIX_ADAPTERS_PROBE_AWS_AWS_H
 
+#include "adapters/probe/pager.h"
 #include "adapters/probe/probes.h"
 #include "base/xml.h"
 
@@ -15,6 +16,7 @@ struct aws_service {
     const char *prefix;   /* of its host name, and its name in signatures */
     const char *variable; /* what follows AWS_ENDPOINT_URL_ */
     const char *version;  /* of a query API; NULL for a REST one */
+    int per_second;       /* its published limit for an account, or 0 */
 };
 
 extern const struct aws_service aws_sts;
@@ -99,6 +101,13 @@ struct aws_call {
     void (*done)(struct aws_call *call); /* may be NULL */
     void *context;
 
+    /*
+     * For a listing, whose pages are then followed, with `done` after the last. It reads one page,
+     * and returns why that is of no use, or NULL. It sets *next, unless the page is the last, to
+     * the parameters that lead on, as aws_next_page() gives them.
+     */
+    const char *(*page)(struct aws_call *call, const char **next);
+
     /* `failure` is NULL only for a whole 2xx reply. Throttling and 5xx have been retried. */
     const char *failure;
     const char *code, *message; /* the service's own, if it sent an error */
@@ -108,9 +117,13 @@ struct aws_call {
 
     struct http_request request;
     struct url endpoint;
+    struct pager pager;
 };
 
 void aws_call_submit(struct aws_call *call, int64_t delay);
+
+/* "&name=token", or NULL if the token is NULL or empty. */
+const char *aws_next_page(const struct aws_call *call, const char *name, const char *token);
 
 /* "&name=value", percent-encoded. */
 const char *aws_parameter(struct arena *arena, const char *name, const char *value);

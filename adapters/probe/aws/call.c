@@ -1,7 +1,6 @@
 /* One call to an AWS service: signing, retries, and reading its errors. */
 #include "adapters/probe/aws/aws.h"
 
-#include "base/quote.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -29,11 +28,26 @@ static struct arena *arena_of(const struct aws_call *call)
 
 const char *aws_parameter(struct arena *arena, const char *name, const char *value)
 {
-    struct buf parameter = {0};
+    return url_parameter(arena, name, value);
+}
 
-    buf_printf(&parameter, "&%s=", name);
-    quote_url(&parameter, value);
-    return buf_finish(&parameter, arena).data;
+const char *aws_next_page(const struct aws_call *call, const char *name, const char *token)
+{
+    return token && *token ? url_parameter(arena_of(call), name, token) : NULL;
+}
+
+static bool is_query_api(const struct aws_call *call)
+{
+    return call->service->version && !call->path;
+}
+
+static const char *query_of(const struct aws_call *call)
+{
+    const char *next = is_query_api(call) ? NULL : call->pager.token;
+
+    if (!next)
+        return call->query;
+    return call->query ? arena_printf(arena_of(call), "%s%s", call->query, next) : next + 1;
 }
 
 static const char *path_of(const struct aws_call *call)
@@ -52,7 +66,7 @@ static void sign(struct http_request *request)
     request->headers = (string_list){0};
     EACH (header, call->headers)
         LIST_PUSH(arena, request->headers, *header);
-    if (call->service->version && !call->path)
+    if (is_query_api(call))
         LIST_PUSH(arena, request->headers,
                   "Content-Type: application/x-www-form-urlencoded; charset=utf-8");
     if (gmtime_r(&now, &parts))
@@ -60,7 +74,7 @@ static void sign(struct http_request *request)
     if (!call->anonymous)
         aws_sign(arena, call->credentials ? call->credentials : &call->scope.session->credentials,
                  &(struct aws_signing){request->method, call->endpoint.authority, path_of(call),
-                                       call->query, request->body, call->service->prefix,
+                                       query_of(call), request->body, call->service->prefix,
                                        call->scope.region, stamp},
                  &request->headers);
     /* libcurl would leave out a default port that the signature has. */
@@ -86,29 +100,15 @@ static void read_error(struct aws_call *call)
     }
 }
 
-static bool is_worth_retrying(const struct aws_call *call)
+static bool is_throttled(const struct aws_call *call)
 {
     for (size_t i = 0; i < COUNT_OF(throttling_codes); i++)
         if (text_is(call->code, throttling_codes[i]))
             return true;
-    return http_is_passing_fault(&call->request.reply);
+    return false;
 }
 
-/* The service's message is left out: after a signature error it quotes the session token. */
-static const char *describe_failure(const struct aws_call *call)
-{
-    struct arena *arena = arena_of(call);
-    const struct http_request *request = &call->request;
-    const char *what = request->reply.failure;
-
-    if (!what && call->code)
-        what = arena_printf(arena, "HTTP %ld %.80s", call->status, call->code);
-    if (!what)
-        what = arena_printf(arena, "HTTP %ld, without an error code of %s's own", call->status,
-                            call->service->name);
-    return request->retries ? arena_printf(arena, "%s (tried %d times)", what, request->retries + 1)
-                            : what;
-}
+static void send_page(struct aws_call *call, int64_t delay);
 
 static void on_reply(struct http_request *request)
 {
@@ -122,21 +122,28 @@ static void on_reply(struct http_request *request)
     call->code = call->message = call->failure = NULL;
     if (call->status / 100 != 2) {
         read_error(call);
-        if (is_worth_retrying(call) &&
-            http_retry(probe_http(call->scope.session->context), request))
+        if (http_retry(probe_http(call->scope.session->context), request, is_throttled(call)))
             return;
-        call->failure = describe_failure(call);
+        /* The service's message is left out: after a signature error it quotes the session token.
+         */
+        call->failure = http_describe(arena_of(call), request, call->service->name, call->code);
     }
-    if (call->done)
+
+    const char *next = NULL;
+    if (call->page && !call->failure)
+        call->failure = call->page(call, &next);
+    if (pager_advance(arena_of(call), &call->pager, next, &call->failure))
+        send_page(call, 0);
+    else if (call->done)
         call->done(call);
 }
 
-void aws_call_submit(struct aws_call *call, int64_t delay)
+static void send_page(struct aws_call *call, int64_t delay)
 {
     struct probe_context *context = call->scope.session->context;
     struct aws_endpoint endpoint = aws_endpoint(&call->scope, call->service);
     struct arena *arena = context->arena;
-    const char *body = call->json_body;
+    const char *body = call->json_body, *query = query_of(call);
 
     if (!url_parse(arena, endpoint.url, &call->endpoint)) {
         call->code = NULL;
@@ -146,14 +153,16 @@ void aws_call_submit(struct aws_call *call, int64_t delay)
             call->done(call);
         return;
     }
-    if (call->service->version && !call->path)
-        body = arena_printf(arena, "Action=%s&Version=%s%s", call->action, call->service->version,
-                            text_or(call->form, ""));
+    if (is_query_api(call))
+        body = arena_printf(arena, "Action=%s&Version=%s%s%s", call->action, call->service->version,
+                            text_or(call->form, ""), text_or(call->pager.token, ""));
     call->request = (struct http_request){
         .method = body ? "POST" : "GET",
         .url = arena_printf(arena, "%s://%s%s%s%s", call->endpoint.scheme, call->endpoint.authority,
-                            path_of(call), call->query ? "?" : "", text_or(call->query, "")),
+                            path_of(call), query ? "?" : "", text_or(query, "")),
         .purpose = call->action,
+        .service = call->service->prefix,
+        .per_second = call->service->per_second,
         .body = body,
         .ca_bundle = text_or(text_from_environment("AWS_CA_BUNDLE"),
                              aws_profile_get(context, call->scope.session->profile, "ca_bundle")),
@@ -162,4 +171,10 @@ void aws_call_submit(struct aws_call *call, int64_t delay)
         .context = call,
     };
     http_submit(probe_http(context), &call->request, delay);
+}
+
+void aws_call_submit(struct aws_call *call, int64_t delay)
+{
+    call->pager = (struct pager){0};
+    send_page(call, delay);
 }

@@ -10,11 +10,10 @@
 struct description {
     struct aws_batch *batch;
     probe_request_list asked;
-    bool second_look;
     struct aws_call call;
 };
 
-static void describe(struct description *description, int64_t delay)
+static void describe(struct description *description)
 {
     struct arena *arena = description->batch->scope.session->context->arena;
     string_list names = {0};
@@ -23,7 +22,7 @@ static void describe(struct description *description, int64_t delay)
         LIST_PUSH(arena, names, fields_get((*request)->fields, "id"));
     description->call.json_body =
         arena_printf(arena, "{\"clusters\":[\"%s\"]}", text_join(arena, &names, "\",\""));
-    aws_call_submit(&description->call, delay);
+    aws_call_submit(&description->call, 0);
 }
 
 /* The entry of a list whose member is the name, or an ARN that ends with it. */
@@ -46,7 +45,6 @@ static void on_reply(struct aws_call *call)
 {
     struct description *description = call->context;
     struct aws_batch *batch = description->batch;
-    probe_request_list missing = {0};
 
     EACH (request, description->asked) {
         const char *name = fields_get((*request)->fields, "id");
@@ -63,15 +61,8 @@ static void on_reply(struct aws_call *call)
         else if (!text_is(document_text(failure, "reason"), "MISSING"))
             aws_answer(batch, *request, PROBE_UNKNOWN,
                        "the reply is cut off, or does not describe it");
-        else if (description->second_look)
-            aws_answer(batch, *request, PROBE_ABSENT, "MISSING, twice");
         else
-            LIST_PUSH(batch->scope.session->context->arena, missing, *request);
-    }
-    if (missing.count) {
-        description->asked = missing;
-        description->second_look = true;
-        describe(description, probe_recheck_delay());
+            aws_answer(batch, *request, PROBE_ABSENT, "MISSING");
     }
 }
 
@@ -105,10 +96,10 @@ void aws_ask_ecs_clusters(struct aws_batch *batch)
         description = description ? description : description_new(batch);
         LIST_PUSH(arena, description->asked, *request);
         if (description->asked.count == CLUSTERS_PER_CALL) {
-            describe(description, 0);
+            describe(description);
             description = NULL;
         }
     }
     if (description)
-        describe(description, 0);
+        describe(description);
 }

@@ -7,29 +7,16 @@
 
 #include "base/text.h"
 
-#define MAX_PAGES 200
-
 struct inventory {
     struct aws_batch *batch;
     probe_request_list asked;
     struct map items; /* by lower-case ARN, and by unique id */
-    int pages;
-    bool second_look;
     struct aws_call call;
 };
 
 static struct arena *arena_of(const struct inventory *inventory)
 {
     return inventory->batch->scope.session->context->arena;
-}
-
-static void request_page(struct inventory *inventory, const char *marker, int64_t delay)
-{
-    struct arena *arena = arena_of(inventory);
-
-    inventory->call.form = arena_printf(arena, "%s%s", inventory->batch->kind->inventory.page_size,
-                                        marker ? aws_parameter(arena, "Marker", marker) : "");
-    aws_call_submit(&inventory->call, delay);
 }
 
 /* False if an item has no id: it might be the very one that seems to be missing. */
@@ -76,10 +63,11 @@ static bool answer_if_listed(const struct inventory *inventory, struct probe_req
     return true;
 }
 
-static void conclude(struct inventory *inventory, const char *failure)
+static void conclude(struct aws_call *call)
 {
+    struct inventory *inventory = call->context;
     struct aws_batch *batch = inventory->batch;
-    probe_request_list missing = {0};
+    const char *failure = call->failure;
 
     EACH (request, inventory->asked) {
         if (answer_if_listed(inventory, *request, !failure))
@@ -90,39 +78,20 @@ static void conclude(struct inventory *inventory, const char *failure)
             aws_answer(batch, *request, PROBE_UNKNOWN,
                        "not listed; but the state records no resource id for it, so it may have "
                        "been renamed");
-        else if (inventory->second_look)
-            aws_answer(batch, *request, PROBE_ABSENT, "not listed, twice");
         else
-            LIST_PUSH(arena_of(inventory), missing, *request);
-    }
-    if (missing.count) {
-        inventory->asked = missing;
-        inventory->second_look = true;
-        inventory->pages = 0;
-        request_page(inventory, NULL, probe_recheck_delay());
+            aws_answer(batch, *request, PROBE_ABSENT, "not listed");
     }
 }
 
-static void on_page(struct aws_call *call)
+static const char *read_page(struct aws_call *call, const char **next)
 {
     struct inventory *inventory = call->context;
     const struct aws_inventory *how = &inventory->batch->kind->inventory;
-    struct arena *arena = arena_of(inventory);
-    const struct xml *result = xml_find(call->xml, arena_printf(arena, "%sResult", call->action));
-    const char *failure = call->failure, *marker = xml_text(result, how->marker);
+    const struct xml *result =
+        xml_find(call->xml, arena_printf(arena_of(inventory), "%sResult", call->action));
 
-    if (!failure && !note_items(inventory, xml_find(result, how->set)))
-        failure = "the reply is cut off, or is not the listing that was asked for";
-    if (!failure && marker && *marker) {
-        if (++inventory->pages < MAX_PAGES) {
-            request_page(inventory, marker, 0);
-            return;
-        }
-        failure = "it never ends";
-    }
-    if (failure && inventory->pages)
-        failure = arena_printf(arena, "the listing is unfinished: %s", failure);
-    conclude(inventory, failure);
+    *next = aws_next_page(call, "Marker", xml_text(result, how->marker));
+    return note_items(inventory, xml_find(result, how->set)) ? NULL : AWS_NOT_THE_LISTING;
 }
 
 void aws_ask_inventory(struct aws_batch *batch)
@@ -134,7 +103,9 @@ void aws_ask_inventory(struct aws_batch *batch)
     inventory->call = (struct aws_call){.scope = batch->scope,
                                         .service = batch->kind->service,
                                         .action = batch->kind->action,
-                                        .done = on_page,
+                                        .form = batch->kind->inventory.page_size,
+                                        .page = read_page,
+                                        .done = conclude,
                                         .context = inventory};
     EACH (request, batch->requests)
         if ((*request)->fields->locator)
@@ -142,5 +113,5 @@ void aws_ask_inventory(struct aws_batch *batch)
         else
             aws_answer(batch, *request, PROBE_UNKNOWN, "not asked, since it has no ARN");
     if (inventory->asked.count)
-        request_page(inventory, NULL, 0);
+        aws_call_submit(&inventory->call, 0);
 }

@@ -12,7 +12,7 @@ static const struct aws_service grafana = {"Grafana", "grafana", "GRAFANA", NULL
 static const struct aws_service iam = {"IAM", "iam", "IAM", "2010-05-08"};
 static const struct aws_service lambda = {"Lambda", "lambda", "LAMBDA", NULL};
 static const struct aws_service rds = {"RDS", "rds", "RDS", "2014-10-31"};
-static const struct aws_service route53 = {"Route 53", "route53", "ROUTE_53", NULL};
+static const struct aws_service route53 = {"Route 53", "route53", "ROUTE_53", NULL, 5};
 static const struct aws_service s3 = {"S3", "s3", "S3", NULL};
 
 /* An account can hide the instances and volumes that a service manages from listings. */
@@ -85,7 +85,7 @@ static const struct aws_kind kinds[] = {
                 .id = "cluster/name",
                 .status = "cluster/status",
                 .created = "cluster/createdAt"}},
-    {"aws-hosted-zone", &route53, "GetHostedZone", aws_ask_lookup,
+    {"aws-hosted-zone", &route53, "GetHostedZone", aws_ask_zones,
      .lookup = {.id_characters = "",
                 .path = "/2013-04-01/hostedzone/",
                 .not_found_status = 404,

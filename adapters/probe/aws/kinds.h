@@ -4,7 +4,7 @@
 
 #include "adapters/probe/aws/aws.h"
 
-/* Questions of one kind in one scope. */
+/* Requests of one kind in one scope. */
 struct aws_batch {
     struct aws_scope scope;
     const struct aws_kind *kind;
@@ -63,6 +63,7 @@ void aws_ask_listing(struct aws_batch *batch);
 void aws_ask_inventory(struct aws_batch *batch);
 void aws_ask_ecs_clusters(struct aws_batch *batch);
 void aws_ask_lookup(struct aws_batch *batch);
+void aws_ask_zones(struct aws_batch *batch);
 
 /* Whether what the service says of a live object may be held against the state's record of it. */
 bool aws_can_tell_successor(const struct aws_batch *batch, const struct probe_request *request);
@@ -70,5 +71,7 @@ bool aws_can_tell_successor(const struct aws_batch *batch, const struct probe_re
 /* Answers with evidence that names the call and the scope. Applies the batch's doubt. */
 void aws_answer(const struct aws_batch *batch, struct probe_request *request,
                 enum probe_result result, const char *what);
+
+#define AWS_NOT_THE_LISTING "the reply is cut off, or is not the listing that was asked for"
 
 #endif

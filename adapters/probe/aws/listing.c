@@ -10,14 +10,11 @@
 
 /* EC2 allows 200 values in a filter, and has been reported to refuse exactly that many. */
 #define IDS_PER_CALL 190
-#define MAX_PAGES 200
 
 struct listing {
     struct aws_batch *batch;
     probe_request_list asked;
     struct map statuses; /* by id */
-    int pages;
-    bool second_look;
     struct aws_call call;
 };
 
@@ -31,7 +28,7 @@ static const char *id_of(const struct probe_request *request)
     return fields_get(request->fields, "id");
 }
 
-static void request_page(struct listing *listing, const char *token, int64_t delay)
+static void submit(struct listing *listing)
 {
     const struct aws_listing *how = &listing->batch->kind->listing;
     struct arena *arena = arena_of(listing->batch);
@@ -41,10 +38,8 @@ static void request_page(struct listing *listing, const char *token, int64_t del
                text_or(how->extra, ""), how->filter);
     for (size_t i = 0; i < listing->asked.count; i++)
         buf_printf(&form, "&Filter.1.Value.%zu=%s", i + 1, id_of(listing->asked.items[i]));
-    if (token)
-        buf_puts(&form, aws_parameter(arena, "NextToken", token));
     listing->call.form = buf_finish(&form, arena).data;
-    aws_call_submit(&listing->call, delay);
+    aws_call_submit(&listing->call, 0);
 }
 
 /* False if an item has no id: it might be the very one that seems to be missing. */
@@ -67,10 +62,10 @@ static bool note_items(struct listing *listing, const struct xml *set, const cha
     return true;
 }
 
-static void conclude(struct listing *listing, const char *failure)
+static void conclude(struct aws_call *call)
 {
+    struct listing *listing = call->context;
     struct aws_batch *batch = listing->batch;
-    probe_request_list missing = {0};
 
     EACH (request, listing->asked) {
         const char *status = map_get(&listing->statuses, id_of(*request));
@@ -79,42 +74,24 @@ static void conclude(struct listing *listing, const char *failure)
             aws_answer(batch, *request,
                        text_is(status, batch->kind->listing.terminal) ? PROBE_ENDED : PROBE_PRESENT,
                        status);
-        else if (failure)
-            aws_answer(batch, *request, PROBE_UNKNOWN, failure);
-        else if (listing->second_look)
-            aws_answer(batch, *request, PROBE_ABSENT, "not listed, twice");
+        else if (call->failure)
+            aws_answer(batch, *request, PROBE_UNKNOWN, call->failure);
         else
-            LIST_PUSH(arena_of(batch), missing, *request);
-    }
-    if (missing.count) {
-        listing->asked = missing;
-        listing->second_look = true;
-        listing->pages = 0;
-        request_page(listing, NULL, probe_recheck_delay());
+            aws_answer(batch, *request, PROBE_ABSENT, "not listed");
     }
 }
 
-static void on_page(struct aws_call *call)
+static const char *read_page(struct aws_call *call, const char **next)
 {
     struct listing *listing = call->context;
     const struct aws_listing *how = &listing->batch->kind->listing;
-    struct arena *arena = arena_of(listing->batch);
-    const char *failure = call->failure, *token = xml_text(call->xml, "nextToken");
+    const char *root = arena_printf(arena_of(listing->batch), "%sResponse", call->action);
 
-    if (!failure &&
-        (!call->xml || !text_is(call->xml->name, arena_printf(arena, "%sResponse", call->action)) ||
-         !note_items(listing, xml_find(call->xml, how->set), how->nested_set)))
-        failure = "the reply is cut off, or is not the listing that was asked for";
-    if (!failure && token && *token) {
-        if (++listing->pages < MAX_PAGES) {
-            request_page(listing, token, 0);
-            return;
-        }
-        failure = "it never ends";
-    }
-    if (failure && listing->pages)
-        failure = arena_printf(arena, "the listing is unfinished: %s", failure);
-    conclude(listing, failure);
+    if (!call->xml || !text_is(call->xml->name, root) ||
+        !note_items(listing, xml_find(call->xml, how->set), how->nested_set))
+        return AWS_NOT_THE_LISTING;
+    *next = aws_next_page(call, "NextToken", xml_text(call->xml, "nextToken"));
+    return NULL;
 }
 
 /* A malformed id is simply not listed, which would read as absence. */
@@ -145,12 +122,13 @@ void aws_ask_listing(struct aws_batch *batch)
             listing->call = (struct aws_call){.scope = batch->scope,
                                               .service = batch->kind->service,
                                               .action = batch->kind->action,
-                                              .done = on_page,
+                                              .page = read_page,
+                                              .done = conclude,
                                               .context = listing};
             LIST_PUSH(arena, listings, listing);
         }
         LIST_PUSH(arena, listing->asked, *request);
     }
     EACH (each, listings)
-        request_page(*each, NULL, 0);
+        submit(*each);
 }

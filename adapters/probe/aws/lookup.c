@@ -11,7 +11,6 @@ struct lookup {
     struct aws_batch *batch;
     struct probe_request *request;
     const char *name; /* as asked for */
-    bool second_look;
     struct aws_call call;
 };
 
@@ -50,17 +49,10 @@ static void on_reply(struct aws_call *call)
 {
     struct lookup *lookup = call->context;
     const struct aws_lookup *how = &lookup->batch->kind->lookup;
-    struct arena *arena = call->scope.session->context->arena;
     struct probe_request *request = lookup->request;
 
     if (call->status == how->not_found_status && text_is(call->code, how->not_found)) {
-        if (lookup->second_look) {
-            aws_answer(lookup->batch, request, PROBE_ABSENT,
-                       arena_printf(arena, "%s, twice", how->not_found));
-            return;
-        }
-        lookup->second_look = true;
-        aws_call_submit(call, probe_recheck_delay());
+        aws_answer(lookup->batch, request, PROBE_ABSENT, how->not_found);
     } else if (call->failure) {
         aws_answer(lookup->batch, request, PROBE_UNKNOWN, call->failure);
     } else if (!describes_it(lookup)) {

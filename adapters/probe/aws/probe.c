@@ -1,4 +1,4 @@
-/* The AWS probe: sorts questions by account, region and kind, and proves each scope first. */
+/* The AWS probe: sorts requests by account, region and kind, and proves each scope first. */
 #include "adapters/probe/aws/kinds.h"
 
 #include "base/text.h"

@@ -261,7 +261,7 @@ static const char *prepare(struct probe_context *context, struct rest_lookup *lo
 
 static void ask(struct probe_context *context, const probe_request_list *requests)
 {
-    LIST(struct rest_lookup *) lookups = {0};
+    rest_lookup_list lookups = {0};
 
     EACH (request, *requests) {
         struct rest_lookup *lookup = ARENA_NEW(context->arena, struct rest_lookup);
@@ -274,11 +274,7 @@ static void ask(struct probe_context *context, const probe_request_list *request
         else
             LIST_PUSH(context->arena, lookups, lookup);
     }
-    EACH (lookup, lookups)
-        rest_look(*lookup);
-    http_run(probe_http(context));
-    EACH (lookup, lookups)
-        conclude(*lookup);
+    rest_look_up(context, &lookups, conclude);
 }
 
 const struct probe azure_probe = {"azure", ask};

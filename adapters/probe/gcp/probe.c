@@ -182,21 +182,17 @@ static struct rest_lookup *prepare(struct probe_context *context, const struct g
                              arena_printf(arena, "https://%s.googleapis.com", kind->service),
                              document_text(endpoints, kind->service), sign_in(context)->token};
     *lookup = (struct rest_lookup){
-        .call.api = api,
-        .request = request,
-        .second_path = arena_printf(arena, "%s/%s", collection, fields_get(request->fields, "id")),
-        .says_missing = kind->says_missing,
-        .kind = kind};
+        .call.api = api, .request = request, .says_missing = kind->says_missing, .kind = kind};
     /* An instance can be renamed, so it is asked for by its number first. */
-    lookup->call.path = kind->unique && text_is_word(unique, "")
-                            ? arena_printf(arena, "%s/%s", collection, unique)
-                            : lookup->second_path;
+    bool by_number = kind->unique && text_is_word(unique, "") && !request->recheck;
+    lookup->call.path = arena_printf(arena, "%s/%s", collection,
+                                     by_number ? unique : fields_get(request->fields, "id"));
     return lookup;
 }
 
 static void ask(struct probe_context *context, const probe_request_list *requests)
 {
-    LIST(struct rest_lookup *) lookups = {0};
+    rest_lookup_list lookups = {0};
 
     EACH (request, *requests)
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -212,11 +208,7 @@ static void ask(struct probe_context *context, const probe_request_list *request
             else
                 LIST_PUSH(context->arena, lookups, prepare(context, &kinds[i], *request, path));
         }
-    EACH (lookup, lookups)
-        rest_look(*lookup);
-    http_run(probe_http(context));
-    EACH (lookup, lookups)
-        conclude(*lookup);
+    rest_look_up(context, &lookups, conclude);
 }
 
 const struct probe gcp_probe = {"gcp", ask};

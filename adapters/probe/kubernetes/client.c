@@ -8,8 +8,6 @@
 #include <string.h>
 
 #define PAGE_SIZE 500
-#define MAX_PAGE_TOKEN 8192
-#define MAX_ITEMS 2000000
 
 static void sign_in(struct kube_client *client)
 {
@@ -35,7 +33,8 @@ static void set_up(struct kube_client *client)
     struct arena *arena = client->probes->arena;
     struct url url;
 
-    if (context->problem || !url_parse(arena, context->server, &url)) {
+    client->problem = context->problem;
+    if (!context->server || !url_parse(arena, context->server, &url)) {
         client->problem = text_or(context->problem, "the server is not an http or https URL");
         return;
     }
@@ -56,7 +55,23 @@ static void set_up(struct kube_client *client)
         client->base = arena_printf(arena, "https://%s:%d%s", name, url.port, url.path);
         client->tls.connect_to = arena_printf(arena, "::%s:%d", url.host, url.port);
     }
-    sign_in(client);
+    if (!client->problem)
+        sign_in(client);
+}
+
+/* A plugin may fail, or a certificate's file be missing, just because the cluster was deleted. */
+static void knock(struct kube_client *client)
+{
+    struct arena *arena = client->probes->arena;
+    struct http_tls *tls = ARENA_NEW(arena, struct http_tls);
+
+    *tls = client->tls;
+    tls->unverified |= !tls->authority.size;
+    client->knock = (struct http_request){.method = "GET",
+                                          .url = arena_printf(arena, "%s/version", client->base),
+                                          .purpose = "Kubernetes, without credentials",
+                                          .tls = tls};
+    http_submit(probe_http(client->probes), &client->knock, 0);
 }
 
 struct kube_client *kube_client_for(struct probe_context *probes,
@@ -152,48 +167,31 @@ static void finish(struct kube_call *call, const char *failure)
 static const char *describe_failure(const struct kube_call *call)
 {
     struct arena *arena = call->client->probes->arena;
-    const struct http_request *request = &call->request;
-    const char *what = text_or(call->client->problem, request->reply.failure);
+    const char *detail = NULL;
 
-    if (!what && call->reason)
-        what = arena_printf(arena, "HTTP %ld %.40s: %.300s", call->status, call->reason,
-                            text_or(document_text(call->json, "message"), "no message"));
-    if (!what)
-        what = arena_printf(arena, "HTTP %ld, with a reply that is not Kubernetes's own",
-                            call->status);
-    return request->retries ? arena_printf(arena, "%s (tried %d times)", what, request->retries + 1)
-                            : what;
+    if (call->reason)
+        detail = arena_printf(arena, "%.40s: %s", call->reason,
+                              text_or(document_text(call->json, "message"), "no message"));
+    return text_or(call->client->problem,
+                   http_describe(arena, &call->request, "Kubernetes", detail));
 }
 
-static void send_page(struct kube_call *call, const char *token, int64_t delay);
-
-static void on_page(struct kube_call *call)
+/* Returns why the page is of no use, or NULL. */
+static const char *read_page(struct kube_call *call, const char **token)
 {
     json_t *items = json_object_get(call->json, "items");
-    const char *token = kube_meta(call->json, "continue");
 
     /* An empty list of metadata has null for its items. */
     if (!text_ends(text_or(document_text(call->json, "kind"), ""), "List") ||
-        !(json_is_array(items) || json_is_null(items))) {
-        finish(call, "the reply is not a list");
-        return;
-    }
+        !(json_is_array(items) || json_is_null(items)))
+        return "the reply is not a list";
     json_array_extend(call->items, items);
-    if (!token || !*token || (call->enough && json_array_size(call->items) >= call->enough)) {
-        finish(call, NULL);
-        return;
-    }
-
-    struct buf parameter = {0};
-    buf_puts(&parameter, "&continue=");
-    quote_url(&parameter, token);
-    token = buf_finish(&parameter, call->client->probes->arena).data;
-    if (text_ends(call->request.url, token) || strlen(token) > MAX_PAGE_TOKEN ||
-        json_array_size(call->items) > MAX_ITEMS)
-        finish(call, "the list does not end");
-    else
-        send_page(call, token, 0);
+    if (!call->enough || json_array_size(call->items) < call->enough)
+        *token = kube_meta(call->json, "continue");
+    return NULL;
 }
+
+static void send_page(struct kube_call *call, int64_t delay);
 
 static void on_reply(struct http_request *request)
 {
@@ -206,17 +204,21 @@ static void on_reply(struct http_request *request)
     call->reason = NULL;
     if (call->status / 100 != 2 && text_is(document_text(call->json, "kind"), "Status"))
         call->reason = text_or(document_text(call->json, "reason"), "Failure");
-    if (http_is_passing_fault(&request->reply) && http_retry(probe_http(probes), request))
+    if (http_retry(probe_http(probes), request, false))
         return;
+
+    const char *failure = NULL, *token = NULL;
     if (call->status / 100 != 2 || !json_is_object(call->json))
-        finish(call, describe_failure(call));
+        failure = describe_failure(call);
     else if (call->list)
-        on_page(call);
+        failure = read_page(call, &token);
+    if (pager_advance(probes->arena, &call->pager, token, &failure))
+        send_page(call, 0);
     else
-        finish(call, NULL);
+        finish(call, failure);
 }
 
-static void send_page(struct kube_call *call, const char *token, int64_t delay)
+static void send_page(struct kube_call *call, int64_t delay)
 {
     struct kube_client *client = call->client;
     struct arena *arena = client->probes->arena;
@@ -227,7 +229,8 @@ static void send_page(struct kube_call *call, const char *token, int64_t delay)
         buf_printf(&url, "?%s", call->query);
     if (call->list)
         buf_printf(&url, "%climit=%zu%s", call->query ? '&' : '?',
-                   call->enough && call->enough < PAGE_SIZE ? call->enough : PAGE_SIZE, token);
+                   call->enough && call->enough < PAGE_SIZE ? call->enough : PAGE_SIZE,
+                   url_parameter(arena, "continue", call->pager.token));
     if (call->body)
         document_dump(call->body, &body);
     call->request = (struct http_request){
@@ -249,10 +252,13 @@ void kube_call_submit(struct kube_call *call, int64_t delay)
     call->failure = call->reason = NULL;
     call->json = NULL;
     call->items = call->list ? document_own(call->client->probes->arena, json_array()) : NULL;
+    call->pager = (struct pager){0};
+    if (call->client->problem && call->client->base && !call->client->knock.url)
+        knock(call->client);
     if (call->client->problem || !call->path)
         finish(call, text_or(call->client->problem, "that is not a name that Kubernetes allows"));
     else
-        send_page(call, "", delay);
+        send_page(call, delay);
 }
 
 void kube_wait(struct kube_client *client)
@@ -265,6 +271,20 @@ bool kube_call_run(struct kube_call *call)
     kube_call_submit(call, 0);
     kube_wait(call->client);
     return !call->failure;
+}
+
+bool kube_call_is_obstructed(const struct kube_call *call)
+{
+    const struct kube_client *client = call->client;
+    const struct http_reply *reply = client->problem ? &client->knock.reply : &call->request.reply;
+
+    if (!call->failure || !client->base || !call->path)
+        return false;
+    /* A deleted cluster's address goes to another, whose certificate its own CA did not sign. */
+    if (reply->fault == HTTP_STRANGER)
+        return !client->tls.authority.size;
+    /* A gateway that serves many clusters has no such path for one that was deleted. */
+    return reply->fault != HTTP_UNREACHABLE && reply->status != 404;
 }
 
 bool kube_call_not_found(const struct kube_call *call, const char *plural, const char *name)

@@ -6,6 +6,7 @@
 #define STATEFIX_ADAPTERS_PROBE_KUBERNETES_CLIENT_H
 
 #include "adapters/probe/kubernetes/kubeconfig.h"
+#include "adapters/probe/pager.h"
 
 struct kube_client {
     struct probe_context *probes;
@@ -15,6 +16,7 @@ struct kube_client {
     const char *base, *host;
     struct http_tls tls;
     struct kube_credentials credentials;
+    struct http_request knock; /* made without credentials, if it has a problem */
 };
 
 /*
@@ -48,6 +50,7 @@ struct kube_call {
     json_t *items;      /* NULL after a failure */
 
     struct http_request request;
+    struct pager pager;
 };
 
 void kube_call_submit(struct kube_call *call, int64_t delay);
@@ -57,6 +60,12 @@ void kube_wait(struct kube_client *client);
 
 /* Submits and waits. True unless the call failed. */
 bool kube_call_run(struct kube_call *call);
+
+/*
+ * Whether a call failed although a server may well be there: a denial, a 5xx, a dead proxy, or no
+ * credentials for a server that answers. A deleted cluster's calls fail in other ways. Wait first.
+ */
+bool kube_call_is_obstructed(const struct kube_call *call);
 
 /*
  * Whether the server said that this very object does not exist. Other 404s come from a proxy, a

@@ -124,13 +124,48 @@ static const char *read_root(struct explorer *explorer, const struct kube_call *
     return NULL;
 }
 
-static struct kube_discovery **kept_for(struct kube_client *client)
+struct kept {
+    struct kube_discovery *discovery;
+    struct kube_call core, groups;
+    bool under_way;
+};
+
+static struct kept *kept_for(struct kube_client *client)
 {
     struct probe_context *probes = client->probes;
 
     return probe_session(
         probes, arena_printf(probes->arena, "kubernetes discovery %s", client->context->name),
-        sizeof(struct kube_discovery *));
+        sizeof(struct kept));
+}
+
+/* One after the other, so that a silent server holds one connection and not two. */
+static void on_core(struct kube_call *core)
+{
+    if (!core->failure)
+        kube_call_submit(core->context, 0);
+}
+
+static void begin(struct kube_client *client, struct kept *kept)
+{
+    if (kept->under_way)
+        return;
+    kept->under_way = true;
+    kept->groups = (struct kube_call){.client = client, .path = "/apis", .accept = AGGREGATED};
+    kept->core = (struct kube_call){.client = client,
+                                    .path = "/api",
+                                    .accept = AGGREGATED,
+                                    .done = on_core,
+                                    .context = &kept->groups};
+    kube_call_submit(&kept->core, 0);
+}
+
+void kube_discover_ahead(struct kube_client *client)
+{
+    struct kept *kept = kept_for(client);
+
+    if (!kept->discovery)
+        begin(client, kept);
 }
 
 const struct kube_discovery *kube_discover_afresh(struct kube_client *client)
@@ -138,28 +173,29 @@ const struct kube_discovery *kube_discover_afresh(struct kube_client *client)
     struct arena *arena = client->probes->arena;
     struct kube_discovery *discovery = ARENA_NEW(arena, struct kube_discovery);
     struct explorer explorer = {.arena = arena, .client = client, .discovery = discovery};
-    struct kube_call core = {.client = client, .path = "/api", .accept = AGGREGATED};
-    struct kube_call groups = {.client = client, .path = "/apis", .accept = AGGREGATED};
+    struct kept *kept = kept_for(client);
 
-    kube_call_submit(&core, 0);
-    kube_call_submit(&groups, 0);
+    begin(client, kept);
     kube_wait(client);
+    kept->under_way = false;
 
-    const char *failure = read_root(&explorer, &core);
-    failure = failure ? failure : read_root(&explorer, &groups);
+    const char *failure = read_root(&explorer, &kept->core);
+    failure = failure ? failure : read_root(&explorer, &kept->groups);
     kube_wait(client);
     EACH (call, explorer.versions)
         read_version(&explorer, *call);
     if (!failure && !kube_resource_find(discovery, "", "namespaces"))
         failure = "the core API did not list its resources";
     if (failure)
-        *discovery = (struct kube_discovery){.failure = failure};
-    return *kept_for(client) = discovery;
+        *discovery = (struct kube_discovery){.failure = failure,
+                                             .obstructed = !kept->core.failure ||
+                                                           kube_call_is_obstructed(&kept->core)};
+    return kept->discovery = discovery;
 }
 
 const struct kube_discovery *kube_discover(struct kube_client *client)
 {
-    const struct kube_discovery *kept = *kept_for(client);
+    const struct kube_discovery *kept = kept_for(client)->discovery;
 
     return kept ? kept : kube_discover_afresh(client);
 }

@@ -15,7 +15,12 @@ struct kube_discovery {
     LIST(struct kube_resource) resources; /* each once; no subresources */
     string_list broken;                   /* the "group/version"s that did not answer */
     const char *failure;                  /* why nothing is known; or NULL */
+    bool obstructed;                      /* that failure, as kube_call_is_obstructed() has it */
 };
+
+/* Sends the first call of kube_discover() without waiting, so that many clusters share a timeout.
+ */
+void kube_discover_ahead(struct kube_client *client);
 
 /* Asked once a run for each client. It waits, so it is not to be called from a call's `done`. */
 const struct kube_discovery *kube_discover(struct kube_client *client);

@@ -35,7 +35,10 @@ struct kube_config {
  */
 const struct kube_config *kube_config_load(struct probe_context *probes);
 
-/* The usable context of that name; with `name` NULL, the current one. */
+/*
+ * The usable context of that name; with `name` NULL, the current one. If there is one but it has a
+ * problem, this fails with *context set.
+ */
 int kube_config_choose(struct probe_context *probes, const char *name,
                        const struct kube_context **context, struct error *err);
 

@@ -86,9 +86,9 @@ static void on_object(struct kube_call *call)
     if (kube_call_not_found(call, object->plural, name)) {
         settle(object, KUBE_MISSING, "NotFound");
     } else if (call->failure) {
-        settle(object, KUBE_UNKNOWN, call->failure);
+        settle(object, call->path ? KUBE_FAILED : KUBE_UNKNOWN, call->failure);
     } else if (!text_is(kube_meta(call->json, "name"), name) || !kube_meta(call->json, "uid")) {
-        settle(object, KUBE_UNKNOWN, "the reply does not describe it");
+        settle(object, KUBE_FAILED, "the reply does not describe it");
     } else {
         object->uid = kube_meta(call->json, "uid");
         object->created = instant_parse(kube_meta(call->json, "creationTimestamp"));
@@ -100,7 +100,7 @@ static void on_object(struct kube_call *call)
 static void on_release(struct kube_call *call)
 {
     if (call->failure)
-        settle(call->context, KUBE_UNKNOWN, call->failure);
+        settle(call->context, call->path ? KUBE_FAILED : KUBE_UNKNOWN, call->failure);
     else if (json_array_size(call->items))
         settle(call->context, KUBE_FOUND, "Helm has a record of it");
     else
@@ -147,11 +147,13 @@ void kube_object_look(struct kube_object *object, struct kube_client *client,
     }
 
     const struct kube_resource *resource = kube_resource_find(discovery, type.group, type.kind);
-    /* The oldest groups, which have no dot, handed their objects on to others. */
-    if (!resource && strchr(type.group, '.') && !kube_group_is_broken(discovery, type.group)) {
+    if (!resource && kube_group_is_broken(discovery, type.group)) {
+        settle(object, KUBE_FAILED, "its API group does not answer");
+    } else if (!resource && strchr(type.group, '.')) {
         settle(object, KUBE_UNSERVED, "its kind is not served");
     } else if (!resource) {
-        settle(object, KUBE_UNKNOWN, "its API group does not answer, or has moved");
+        /* The oldest groups, which have no dot, handed their objects on to others. */
+        settle(object, KUBE_UNKNOWN, "its kind has moved to another API group");
     } else if (resource->namespaced && !namespace) {
         settle(object, KUBE_UNKNOWN, "the state records no namespace for it");
     } else {
@@ -160,11 +162,6 @@ void kube_object_look(struct kube_object *object, struct kube_client *client,
                                       resource->namespaced ? namespace : NULL, name);
         kube_call_submit(&object->call, 0);
     }
-}
-
-void kube_object_look_again(struct kube_object *object)
-{
-    kube_call_submit(&object->call, probe_recheck_delay());
 }
 
 bool kube_object_is_recorded(const struct kube_object *object)

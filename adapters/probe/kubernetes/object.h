@@ -5,7 +5,8 @@
 #include "adapters/probe/kubernetes/discovery.h"
 
 enum kube_finding {
-    KUBE_UNKNOWN,
+    KUBE_UNKNOWN,  /* the state says too little to ask */
+    KUBE_FAILED,   /* the server did not say */
     KUBE_FOUND,    /* something of that name */
     KUBE_MISSING,  /* the server says so of this very object */
     KUBE_UNSERVED, /* no custom resource of that kind is defined */
@@ -29,9 +30,6 @@ struct kube_object {
 void kube_object_look(struct kube_object *object, struct kube_client *client,
                       const struct kube_discovery *discovery, const char *kind,
                       const struct fields *fields);
-
-/* Repeats a look that found the object missing. */
-void kube_object_look_again(struct kube_object *object);
 
 /* Whether what was found has the uid that the state records. */
 bool kube_object_is_recorded(const struct kube_object *object);

@@ -14,10 +14,13 @@
 struct cluster {
     const struct siblings *siblings;
     struct kube_client *client;
-    const char *problem; /* why nothing can be asked, or NULL */
-    const char *proof;   /* what shows that it is the state's own, or NULL */
-    bool fits;           /* it has the endpoint and CA that the state suggests */
-    bool searched;       /* the siblings have been looked for */
+    const char *problem;  /* why there is no client */
+    const char *proof;    /* what shows that it is the state's own, or NULL */
+    bool fits;            /* it has the endpoint and CA that the state suggests */
+    bool obstructed;      /* by that problem */
+    bool has_uids;        /* the state records some, which could prove it */
+    bool siblings_hidden; /* looking for one of them failed */
+    bool searched;        /* the siblings have been looked for */
 };
 
 struct search {
@@ -28,66 +31,98 @@ struct search {
 
 typedef LIST(struct search *) search_list;
 
+static bool has_server(struct arena *arena, const struct kube_context *context,
+                       const struct siblings *siblings)
+{
+    EACH (server, siblings->servers)
+        if (context->server && (text_is(*server, url_host(arena, context->server)) ||
+                                text_is(kube_server_normal(arena, *server), context->server)))
+            return true;
+    return false;
+}
+
+static bool has_authority(struct arena *arena, const struct kube_context *context,
+                          const struct siblings *siblings)
+{
+    EACH (authority, siblings->authorities)
+        if (kube_context_trusts(arena, context, *authority))
+            return true;
+    return false;
+}
+
+/* One whose CA cannot be read may fit, and passing it over would hide that it is broken. */
 static bool fits(struct arena *arena, const struct kube_context *context,
                  const struct siblings *siblings)
 {
-    bool same_server = false;
-    struct url url;
-
-    if (context->problem || !url_parse(arena, context->server, &url))
-        return false;
-    EACH (server, siblings->servers)
-        same_server |= text_is(*server, url.host) ||
-                       text_is(kube_server_normal(arena, *server), context->server);
-    EACH (authority, siblings->authorities)
-        if (same_server && kube_context_trusts(arena, context, *authority))
-            return true;
-    return false;
+    return has_server(arena, context, siblings) &&
+           (context->problem || has_authority(arena, context, siblings));
 }
 
 /* NULL for the current one. */
 static const char *best_context(struct probe_context *probes, const struct siblings *siblings)
 {
     const struct kube_config *config = kube_config_load(probes);
-    const char *fitting = NULL, *named = NULL;
+    const char *fitting = NULL, *broken = NULL, *named = NULL;
 
     if (config->pinned)
         return NULL;
     EACH (context, config->contexts) {
-        const char *name = (*context)->name;
+        const char *name = (*context)->name, **best = (*context)->problem ? &broken : &fitting;
 
-        if ((!fitting || text_is(name, config->current)) && fits(probes->arena, *context, siblings))
-            fitting = name;
+        if ((!*best || text_is(name, config->current)) && fits(probes->arena, *context, siblings))
+            *best = name;
         if (text_is(name, siblings->context))
             named = name;
     }
-    return text_or(fitting, named);
+    return text_or(fitting, text_or(named, broken));
 }
 
+/* Chooses the context, and sends its first call. */
 static struct cluster *cluster_for(struct probe_context *probes, const struct siblings *siblings)
 {
     static const struct siblings none;
     struct cluster *cluster = probe_session(
         probes, arena_printf(probes->arena, "kubernetes probe %p", (const void *)siblings),
         sizeof *cluster);
-    const struct kube_context *context;
+    const struct kube_config *config = kube_config_load(probes);
+    const struct kube_context *context = NULL;
     struct error err;
 
     if (cluster->siblings)
         return cluster;
     cluster->siblings = siblings = siblings ? siblings : &none;
-    if (kube_config_choose(probes, best_context(probes, siblings), &context, &err) < 0) {
+    if (kube_config_choose(probes, best_context(probes, siblings), &context, &err) < 0 &&
+        !(context && context->server)) {
         cluster->problem = arena_strdup(probes->arena, err.text);
+        cluster->obstructed = config->problem || config->pinned;
         return cluster;
     }
+    EACH (sibling, siblings->list)
+        cluster->has_uids |= fields_get(sibling->fields, "unique") != NULL;
     cluster->client = kube_client_for(probes, context);
-    cluster->problem = kube_discover(cluster->client)->failure;
+    kube_discover_ahead(cluster->client);
     cluster->fits = fits(probes->arena, context, siblings) && !cluster->client->tls.unverified &&
                     text_starts(context->server, "https:");
     /* If the inference were wrong, live objects elsewhere would all be missing here. */
-    if (cluster->fits && !siblings->inferred)
+    if (cluster->fits && !siblings->inferred && !context->problem)
         cluster->proof = "it has the endpoint and CA that the state records";
     return cluster;
+}
+
+/* Whether this context, had it worked, could have shown that the object is alive. */
+static bool could_find(const struct cluster *cluster, const struct probe_request *request)
+{
+    const struct kube_context *context = cluster->client->context;
+    const struct siblings *siblings = cluster->siblings;
+    struct arena *arena = cluster->client->probes->arena;
+
+    if (cluster->fits || cluster->proof)
+        return true;
+
+    bool is_another = !siblings->inferred && siblings->authorities.count &&
+                      context->authority.size && !has_server(arena, context, siblings) &&
+                      !has_authority(arena, context, siblings);
+    return !is_another && (cluster->has_uids || fields_get(request->fields, "unique"));
 }
 
 static void note_proof(struct cluster *cluster, const struct kube_object *object)
@@ -118,37 +153,10 @@ static void search_siblings(struct cluster *cluster)
                          sibling->name, sibling->fields);
     }
     kube_wait(cluster->client);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         note_proof(cluster, &objects[i]);
-}
-
-/* A kind is asked about again by asking what the cluster serves, once for all such objects. */
-static void look_again(struct probe_context *probes, const search_list *searches)
-{
-    struct map rediscovered = {0};
-
-    EACH (search, *searches)
-        if ((*search)->cluster->proof && (*search)->object.finding == KUBE_MISSING)
-            kube_object_look_again(&(*search)->object);
-    http_run(probe_http(probes));
-    EACH (search, *searches) {
-        struct kube_client *client = (*search)->cluster->client;
-
-        if (!(*search)->cluster->proof || (*search)->object.finding != KUBE_UNSERVED)
-            continue;
-
-        void **place = map_place(probes->arena, &rediscovered, client->context->name);
-        if (!*place)
-            *place = (void *)kube_discover_afresh(client);
-
-        const struct kube_discovery *discovery = *place;
-        if (discovery->failure)
-            (*search)->object = (struct kube_object){.what = discovery->failure};
-        else
-            kube_object_look(&(*search)->object, client, discovery, (*search)->request->kind->name,
-                             (*search)->request->fields);
+        cluster->siblings_hidden |= objects[i].finding == KUBE_FAILED;
     }
-    http_run(probe_http(probes));
 }
 
 static void answer(const struct cluster *cluster, struct probe_request *request,
@@ -171,15 +179,20 @@ static void conclude(const struct search *search)
     bool alive = object->finding == KUBE_FOUND &&
                  (cluster->proof || (cluster->fits && !fields_get(request->fields, "unique")));
 
-    if (object->finding == KUBE_UNKNOWN) {
+    if (object->finding == KUBE_UNKNOWN || object->finding == KUBE_FAILED) {
+        request->obstructed = object->finding == KUBE_FAILED && could_find(cluster, request);
         answer(cluster, request, PROBE_UNKNOWN, object->what);
     } else if (alive) {
         request->unique = object->uid;
         request->created = fields_get(request->fields, "unique") ? object->created : 0;
         answer(cluster, request, PROBE_PRESENT, object->what);
     } else if (cluster->proof) {
-        answer(cluster, request, PROBE_ABSENT, arena_printf(arena, "%s, twice", object->what));
+        answer(cluster, request, PROBE_ABSENT, object->what);
     } else {
+        /* Without a uid of its own, it is alive if a sibling that could not be read is. */
+        request->obstructed = object->finding == KUBE_FOUND && cluster->siblings_hidden &&
+                              !fields_get(request->fields, "unique") &&
+                              could_find(cluster, request);
         answer(
             cluster, request, PROBE_UNKNOWN,
             arena_printf(arena,
@@ -189,23 +202,41 @@ static void conclude(const struct search *search)
     }
 }
 
+/* A kind that was not served is rechecked by asking what is, once for all such objects. */
+static const struct kube_discovery *discover(struct kube_client *client, bool recheck,
+                                             struct map *discoveries)
+{
+    void **place = map_place(client->probes->arena, discoveries, client->context->name);
+
+    if (!*place)
+        *place = (void *)(recheck ? kube_discover_afresh(client) : kube_discover(client));
+    return *place;
+}
+
 static void ask(struct probe_context *probes, const probe_request_list *requests)
 {
     search_list searches = {0};
+    struct map discoveries = {0};
 
+    EACH (request, *requests)
+        cluster_for(probes, (*request)->siblings);
     EACH (request, *requests) {
         struct cluster *cluster = cluster_for(probes, (*request)->siblings);
+        const struct kube_discovery *discovery =
+            cluster->client ? discover(cluster->client, (*request)->recheck, &discoveries) : NULL;
 
-        if (!cluster->client) {
+        if (!discovery) {
+            (*request)->obstructed = cluster->obstructed;
             probe_answer(probes, *request, PROBE_UNKNOWN, "%s", cluster->problem);
-        } else if (cluster->problem) {
-            answer(cluster, *request, PROBE_UNKNOWN, cluster->problem);
+        } else if (discovery->failure) {
+            (*request)->obstructed = discovery->obstructed && could_find(cluster, *request);
+            answer(cluster, *request, PROBE_UNKNOWN, discovery->failure);
         } else {
             struct search *search = ARENA_NEW(probes->arena, struct search);
 
             *search = (struct search){.request = *request, .cluster = cluster};
-            kube_object_look(&search->object, cluster->client, kube_discover(cluster->client),
-                             (*request)->kind->name, (*request)->fields);
+            kube_object_look(&search->object, cluster->client, discovery, (*request)->kind->name,
+                             (*request)->fields);
             LIST_PUSH(probes->arena, searches, search);
         }
     }
@@ -215,10 +246,9 @@ static void ask(struct probe_context *probes, const probe_request_list *requests
     EACH (search, searches) {
         struct cluster *cluster = (*search)->cluster;
 
-        if (!cluster->proof && !cluster->searched && (*search)->object.finding != KUBE_UNKNOWN)
+        if (!cluster->proof && !cluster->searched && (*search)->object.finding > KUBE_FAILED)
             search_siblings(cluster);
     }
-    look_again(probes, &searches);
     EACH (search, searches)
         conclude(*search);
 }

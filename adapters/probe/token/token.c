@@ -8,7 +8,7 @@
 #define MAX_WITNESSES 32
 
 struct token_session {
-    struct rest_api api;
+    struct rest_api api; /* first, so that a lookup leads back here */
     const struct token_cloud *cloud;
     struct map lookups; /* the latest for each path */
     struct map proofs;  /* by siblings: what was seen, or "" */
@@ -56,7 +56,7 @@ static const json_t *described(const struct rest_lookup *lookup)
 static const char *find_witness(struct token_session *session, const struct siblings *siblings)
 {
     struct probe_context *context = session->api.context;
-    LIST(struct rest_lookup *) fresh = {0};
+    rest_lookup_list fresh = {0};
 
     EACH (sibling, siblings->list) {
         struct rest_lookup *lookup =
@@ -100,8 +100,9 @@ static void conclude_missing(struct token_session *session, const struct rest_lo
                             "another project's");
 }
 
-static void conclude(struct token_session *session, const struct rest_lookup *lookup)
+static void conclude(const struct rest_lookup *lookup)
 {
+    struct token_session *session = (struct token_session *)lookup->call.api;
     const struct token_collection *collection = lookup->kind;
     const json_t *object = described(lookup);
     const char *status = text_or(document_text(object, "status"),
@@ -121,7 +122,7 @@ void token_ask(struct probe_context *context, const struct token_cloud *cloud,
                const probe_request_list *requests)
 {
     struct token_session *session = probe_session(context, cloud->name, sizeof *session);
-    LIST(struct rest_lookup *) lookups = {0};
+    rest_lookup_list lookups = {0};
 
     session->cloud = cloud;
     session->api =
@@ -144,10 +145,7 @@ void token_ask(struct probe_context *context, const struct token_cloud *cloud,
             lookup->says_missing = says_missing;
             *map_place(context->arena, &session->lookups, lookup->call.path) = lookup;
             LIST_PUSH(context->arena, lookups, lookup);
-            rest_look(lookup);
         }
     }
-    http_run(probe_http(context));
-    EACH (lookup, lookups)
-        conclude(session, *lookup);
+    rest_look_up(context, &lookups, conclude);
 }

@@ -11,6 +11,13 @@ extern const struct format pulumi_format, terraform_format;
 int formats_load(struct arena *arena, struct bytes stored, struct graph **graph,
                  struct encoding *encoding, struct error *err);
 
+/* The same for text that can only be plain UTF-8, such as a native tool's output. */
+int formats_load_text(struct arena *arena, struct bytes text, struct graph **graph,
+                      struct error *err);
+
+/* False if no state, in any encoding, begins with these bytes. */
+bool formats_could_begin(struct bytes head);
+
 /* Whether a file is meant as a state, sound or not: for telling states from other JSON files. */
 bool formats_resemble(struct bytes stored);
 

@@ -1,6 +1,7 @@
 /* A plain file that no tool locks, such as an export; and what the other file stores share. */
 #include "adapters/store/internal.h"
 
+#include "adapters/format/formats.h"
 #include "base/file.h"
 #include "base/instant.h"
 #include "base/text.h"
@@ -12,7 +13,7 @@
 
 int file_store_read(struct store *store, struct bytes *stored, struct error *err)
 {
-    return file_read(store->arena, store->path, stored, err);
+    return file_read_plausible(store->arena, store->path, formats_could_begin, stored, err);
 }
 
 int file_store_holds(struct store *store, struct bytes expected, bool *same, struct error *err)
@@ -48,11 +49,6 @@ static int write_file(struct store *store, struct bytes old, const struct rope *
     return file_draft_commit(store->draft, err);
 }
 
-static int read_stdin(struct store *store, struct bytes *stored, struct error *err)
-{
-    return file_read_descriptor(store->arena, STDIN_FILENO, store->label, stored, err);
-}
-
 const struct store_ops file_store = {
     .name = "file",
     .read = file_store_read,
@@ -62,7 +58,7 @@ const struct store_ops file_store = {
     .write = write_file,
 };
 
-const struct store_ops stdin_store = {.name = "stdin", .read = read_stdin};
+const struct store_ops stdin_store = {.name = "stdin", .read = file_store_read};
 
 void file_store_open(struct store *store, const char *path)
 {
@@ -80,7 +76,7 @@ void store_use_format(struct store *store, const char *format)
 
 void older_add_file(struct arena *arena, older_list *older, const char *path)
 {
-    LIST_PUSH(arena, *older, (struct older_state){path, file_modified(path), path, NULL});
+    LIST_PUSH(arena, *older, (struct older_state){path, file_modified(path), path, 0});
 }
 
 const char *local_user(struct arena *arena)

@@ -3,7 +3,7 @@
 #define STATEFIX_ADAPTERS_STORE_INTERNAL_H
 
 #include "adapters/store/stores.h"
-#include "base/process.h"
+#include "base/document.h"
 
 /* file.c */
 extern const struct store_ops file_store, stdin_store;
@@ -25,19 +25,32 @@ extern const struct store_ops terraform_local_store;
 bool pulumi_diy_adopt(struct store *store);
 /* The newest variant of the checkpoint whose name, less ".json" and so on, is `stem`; or NULL. */
 const char *pulumi_diy_newest(struct arena *arena, const char *stem);
+/* Of the name of a file in history/ or backups/. The time is in nanoseconds, or 0. */
+bool pulumi_diy_is_checkpoint(struct arena *arena, const char *name);
+int64_t pulumi_diy_time(const char *name);
 
-/* native.c */
-struct native_tool {
-    const char *binary, *directory;
-    string_list environment; /* ends with NULL */
-    const char *stack;       /* Pulumi's */
+/* pulumi_s3.c. `backend` is an s3:// URL, and `stack` is "project/stack". */
+int pulumi_s3_list_older(struct store *store, const char *backend, const char *stack,
+                         older_list *older, struct error *err);
+/* Deletes the lock of that process on this machine. Fails if the stack may still be locked. */
+int pulumi_s3_unlock(struct store *store, const char *backend, const char *stack, int pid,
+                     struct error *err);
+
+/* terraform_arguments.c */
+enum terraform_flags {
+    FLAGS_VARIABLES = 1,
+    FLAGS_VERSION = 2,
+    FLAGS_LOCK_TIMEOUT = 4,
+    FLAGS_OF_PUSH = 8, /* also take them from those that were meant for `state push` */
 };
 
-/* Runs the tool with the arguments, which end with NULL. A non-zero status is an error. */
-int native_run(const struct native_tool *tool, struct arena *arena, const char *const *arguments,
-               struct process *process, struct error *err);
-int native_require(struct arena *arena, const char *binary, const char *export_command,
-                   struct error *err);
+/* "TF_CLI_ARGS=...", with only these of the user's flags. */
+const char *terraform_arguments(struct arena *arena, enum terraform_flags wanted);
+/* Refuses those that would defeat the lock or the check of the serial. */
+int terraform_check_arguments(struct arena *arena, struct error *err);
+
+/* terraform_s3.c: there are none for any other backend. */
+int terraform_s3_list_older(struct store *store, older_list *older, struct error *err);
 
 /* terraform_project.c */
 bool terraform_is_project(struct arena *arena, const char *directory);
@@ -48,6 +61,8 @@ const char *terraform_local_state(struct arena *arena, const char *directory,
                                   const struct store_options *options);
 const char *terraform_workspace(struct arena *arena, const char *directory,
                                 const struct store_options *options);
+/* Its `type` and `config`, as `init` recorded them; or NULL. */
+const json_t *terraform_backend(struct arena *arena, const char *directory);
 const char *terraform_binary(struct arena *arena, const char *directory);
 bool terraform_is_encrypted(struct arena *arena, const char *directory,
                             const struct store_options *options);

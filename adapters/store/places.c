@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static void add(struct arena *arena, place_list *places, enum place_kind kind, const char *path)
 {
@@ -96,16 +97,21 @@ static bool is_skipped(const char *directory, const char *name)
            text_is(name, "venv");
 }
 
-int places_below(struct arena *arena, const char *directory, const struct store_options *options,
-                 place_list *places, struct error *err)
+void places_below(struct arena *arena, const char *directory, const struct store_options *options,
+                  place_list *places)
 {
     bool project = terraform_is_project(arena, directory) &&
                    (!terraform_is_local(arena, directory, options) ||
                     terraform_is_encrypted(arena, directory, options));
     string_list names;
+    struct error err;
 
-    if (file_list(arena, directory, &names, err) < 0)
-        return -1;
+    if (file_list(arena, directory, &names, &err) < 0 ||
+        (access(directory, X_OK) < 0 && error_errno(&err, "cannot enter %s", directory))) {
+        LIST_PUSH(arena, *places,
+                  (struct place){PLACE_FILE, directory, arena_strdup(arena, err.text)});
+        return;
+    }
     if (pulumi_project_file(arena, directory))
         add(arena, places, PLACE_PULUMI_PROJECT, directory);
     if (project)
@@ -118,11 +124,10 @@ int places_below(struct arena *arena, const char *directory, const struct store_
         if (!file_is_directory(path)) {
             if (looks_like_state(path))
                 add(arena, places, PLACE_FILE, path);
-        } else if (!file_is_link(path) && places_below(arena, path, options, places, err) < 0) {
-            return -1;
+        } else if (!file_is_link(path)) {
+            places_below(arena, path, options, places);
         }
     }
-    return 0;
 }
 
 int store_open(struct arena *arena, const struct place *place, const struct store_options *options,
@@ -131,6 +136,7 @@ int store_open(struct arena *arena, const struct place *place, const struct stor
     struct store *store = *opened = ARENA_NEW(arena, struct store);
 
     store->arena = arena;
+    store->request_timeout = options->request_timeout;
     store->draft = ARENA_NEW(arena, struct file_draft);
     store->argument = quote_shell(arena, place->path);
     store->label = place_describe(arena, place);

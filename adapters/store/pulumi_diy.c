@@ -192,12 +192,19 @@ static int write_checkpoint(struct store *store, struct bytes old, const struct 
 }
 
 /* Names end in the time of the update, which survives a copy as the file's own time does not. */
-static int64_t time_in_name(const char *name)
+int64_t pulumi_diy_time(const char *name)
 {
     for (const char *at = name; *at; at++)
         if (strspn(at, "0123456789") == 19 && at[19] == '.')
             return strtoll(at, NULL, 10);
     return 0;
+}
+
+bool pulumi_diy_is_checkpoint(struct arena *arena, const char *name)
+{
+    const char *stem = stem_of(arena, name);
+
+    return stem && !text_ends(stem, ".history");
 }
 
 int older_states_at(struct arena *arena, const char *path, older_list *older, struct error *err)
@@ -211,14 +218,12 @@ int older_states_at(struct arena *arena, const char *path, older_list *older, st
     if (file_list(arena, path, &names, err) < 0)
         return -1;
     EACH (name, names) {
-        const char *stem = stem_of(arena, *name);
-
-        if (stem ? text_ends(stem, ".history")
-                 : !text_ends(*name, ".backup") && !text_ends(*name, ".tfstate"))
+        if (!pulumi_diy_is_checkpoint(arena, *name) && !text_ends(*name, ".backup") &&
+            !text_ends(*name, ".tfstate"))
             continue;
         older_add_file(arena, older, path_join(arena, path, *name));
-        if (time_in_name(*name))
-            older->items[older->count - 1].time = time_in_name(*name);
+        if (pulumi_diy_time(*name))
+            older->items[older->count - 1].time = pulumi_diy_time(*name);
     }
     return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef STATEFIX_ADAPTERS_STORE_STORES_H
 #define STATEFIX_ADAPTERS_STORE_STORES_H
 
+#include "adapters/store/native.h"
 #include "model/store.h"
 
 enum place_kind {
@@ -21,22 +22,31 @@ typedef LIST(struct place) place_list;
 /* Any of the strings may be NULL. */
 struct store_options {
     const char *stack, *workspace, *binary;
-    bool via_cli; /* even where the state is a local file */
+    bool via_cli;                          /* even where the state is a local file */
+    int64_t tool_timeout, request_timeout; /* for each run of a native tool, and each request */
 };
 
 /* The states that a path could mean: a file, or the candidates in a directory. At least one. */
 int places_at(struct arena *arena, const char *path, const struct store_options *options,
               place_list *places, struct error *err);
 
-/* Adds every state file below a directory, and every project whose state is kept elsewhere. */
-int places_below(struct arena *arena, const char *directory, const struct store_options *options,
-                 place_list *places, struct error *err);
+/*
+ * Adds every state file below a directory, every project whose state is kept elsewhere, and a
+ * place with a problem for each directory that cannot be listed.
+ */
+void places_below(struct arena *arena, const char *directory, const struct store_options *options,
+                  place_list *places);
 
 const char *place_describe(struct arena *arena, const struct place *place);
 const char *place_directory(struct arena *arena, const struct place *place);
 
 int store_open(struct arena *arena, const struct place *place, const struct store_options *options,
                struct store **store, struct error *err);
+
+/* The project's Terraform or OpenTofu, in the chosen workspace, wherever its state is kept. */
+int terraform_tool_open(struct arena *arena, const char *directory,
+                        const struct store_options *options, struct native_tool **tool,
+                        struct error *err);
 
 /* Tells a plain file's store which format it holds, since that decides how it is written. */
 void store_use_format(struct store *store, const char *format);

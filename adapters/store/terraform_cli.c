@@ -6,12 +6,21 @@
  */
 #include "adapters/store/internal.h"
 
+#include "adapters/store/s3.h"
 #include "base/crypto.h"
 #include "base/file.h"
+#include "base/instant.h"
 #include "base/quote.h"
 #include "base/text.h"
 
+#include <poll.h>
 #include <string.h>
+
+/* As the tool reports a lock that it could not take. Any of the strings may be NULL. */
+struct lock_info {
+    bool held;
+    const char *id, *operation, *who, *created;
+};
 
 static const char *tool_name(const struct store *store)
 {
@@ -31,31 +40,46 @@ static const char *lock_detail(struct arena *arena, const char *complaint, const
     return text_trim(arena, arena_strndup(arena, start, (size_t)(end - start)));
 }
 
+static struct lock_info lock_met_by(struct arena *arena, const struct process *process)
+{
+    const char *said = native_complaint(arena, process);
+
+    return (struct lock_info){strstr(said, "Error acquiring the state lock"),
+                              lock_detail(arena, said, "Lock Info: ID: ", " Path:"),
+                              lock_detail(arena, said, " Operation: ", " Who:"),
+                              lock_detail(arena, said, " Who: ", " Version:"),
+                              lock_detail(arena, said, " Created: ", " Info:")};
+}
+
+static bool is_uninitialised(const char *said)
+{
+    return strstr(said, "nitialization required") ||
+           strstr(said, "Required plugins are not installed") ||
+           strstr(said, "Inconsistent dependency lock file");
+}
+
+static bool is_stale(const char *said)
+{
+    return strstr(said, "cannot import state with") ||
+           strstr(said, "cannot overwrite existing state");
+}
+
 static int explain(struct store *store, const struct process *process, struct error *err)
 {
     struct arena *arena = store->arena;
-    const char *said = process->diagnostics.data ? process_complaint(arena, process) : "";
-    bool locked = strstr(said, "Error acquiring the state lock");
-    bool stale =
-        strstr(said, "cannot import state with") || strstr(said, "cannot overwrite existing state");
+    const char *said = native_complaint(arena, process);
+    struct lock_info lock = lock_met_by(arena, process);
 
-    if (strstr(said, "nitialization required") ||
-        strstr(said, "Required plugins are not installed") ||
-        strstr(said, "Inconsistent dependency lock file"))
+    if (is_uninitialised(said))
         return error_set(err, "the project is not initialised; run `%s init` first",
                          tool_name(store));
-    store->refused = locked || stale;
-    if (locked)
-        return error_set(
-            err,
-            "the state is locked by %s; wait for that run, or if it has died run "
-            "`%s force-unlock %s`",
-            holder_describe(arena, lock_detail(arena, said, " Who: ", " Version:"),
-                            lock_detail(arena, said, " Created: ", " Info:")),
-            tool_name(store),
-            quote_shell(arena,
-                        text_or(lock_detail(arena, said, "Lock Info: ID: ", " Path:"), "ID")));
-    if (stale)
+    if (lock.held && lock.id)
+        return error_set(err,
+                         "the state is locked by %s; wait for that run, or if it has died run "
+                         "`%s force-unlock %s`",
+                         holder_describe(arena, lock.who, lock.created), tool_name(store),
+                         quote_shell(arena, lock.id));
+    if (is_stale(said))
         return error_set(err,
                          "another writer changed the state first, so %s refused the push and "
                          "nothing was lost; run statefix again",
@@ -63,19 +87,26 @@ static int explain(struct store *store, const struct process *process, struct er
     return -1;
 }
 
-static int run(struct store *store, const char *const *arguments, struct process *process,
-               struct error *err)
+static int run(struct store *store, const char *const *arguments, enum terraform_flags flags,
+               struct process *process, struct error *err)
 {
-    return native_run(store->tool, store->arena, arguments, process, err) < 0
-               ? explain(store, process, err)
-               : 0;
+    /* OpenTofu's encryption can need variables. Most releases of Terraform would reject them. */
+    if (text_starts(tool_name(store), "tofu") || store->encrypted)
+        flags |= FLAGS_VARIABLES;
+
+    const char *environment[] = {terraform_arguments(store->arena, flags), "TF_CLI_ARGS_state",
+                                 "TF_CLI_ARGS_state_rm", NULL};
+    process->environment = environment;
+    if (native_run(store->tool, store->arena, arguments, process, err) < 0)
+        return explain(store, process, err);
+    return 0;
 }
 
 static int pull(struct store *store, struct bytes *stored, struct error *err)
 {
     struct process process = {0};
 
-    if (run(store, (const char *[]){"state", "pull", NULL}, &process, err) < 0)
+    if (run(store, (const char *[]){"state", "pull", NULL}, FLAGS_OF_PUSH, &process, err) < 0)
         return -1;
     *stored = process.output;
     /* Before the first apply some backends print nothing. That must not fail the CI step. */
@@ -84,19 +115,98 @@ static int pull(struct store *store, struct bytes *stored, struct error *err)
     return 0;
 }
 
+/* No command only shows the lock. This one takes it, and changes nothing. */
+static int find_lock(struct store *store, struct lock_info *lock, struct error *err)
+{
+    const char *arguments[] = {"state", "rm", "-dry-run", "statefix_nothing.nothing", NULL};
+    struct process process = {.shielded = true};
+    int result = run(store, arguments, FLAGS_OF_PUSH | FLAGS_VERSION, &process, err);
+
+    *lock = lock_met_by(store->arena, &process);
+    return lock->id ? 0 : result;
+}
+
+/* The tool never tells the id of the lock that it takes. */
+static bool was_made_by_push(struct arena *arena, const struct lock_info *lock, int64_t started,
+                             int64_t ended)
+{
+    int64_t created = instant_parse(lock->created);
+
+    return lock->id && text_is(lock->operation, "state-push") &&
+           text_is(lock->who, arena_printf(arena, "%s@%s", local_user(arena), local_host(arena))) &&
+           created >= started && created <= ended;
+}
+
+/* Returns whether the push, which has just ended, had left a lock that is now released. */
+static bool release_lock(struct store *store, int64_t started)
+{
+    struct arena *arena = store->arena;
+    int64_t ended = instant_now();
+    struct process process = {.shielded = true};
+    struct lock_info lock;
+    struct error err;
+
+    /* Another push by this user on this machine would look the same, but gives its lock up. */
+    poll(NULL, 0, (int)native_grace(store->tool));
+
+    int result = find_lock(store, &lock, &err);
+    if (result == 0 && !was_made_by_push(arena, &lock, started, ended))
+        return false;
+    if (result == 0 && run(store, (const char *[]){"force-unlock", "-force", lock.id, NULL},
+                           FLAGS_OF_PUSH, &process, &err) == 0)
+        return true;
+    store->lock_warning = arena_printf(
+        arena, "The push may have left the state locked; `%s force-unlock %s` releases it",
+        store->native_command, quote_shell(arena, text_or(lock.id, "ID")));
+    return false;
+}
+
 static int push(struct store *store, struct bytes old, const struct rope *new, struct error *err)
 {
-    struct process process = {.input = rope_join(store->arena, new)};
+    struct arena *arena = store->arena;
+    struct process process = {.input = rope_join(arena, new), .shielded = true};
+    int64_t started = instant_now();
+    int result = run(store, (const char *[]){"state", "push", "-", NULL},
+                     FLAGS_VERSION | FLAGS_LOCK_TIMEOUT, &process, err);
+    const char *said = native_complaint(arena, &process);
+    struct lock_info met = lock_met_by(arena, &process);
+
+    /* If the reply to its request for the lock is lost, it tries again and meets its own. */
+    bool met_own = met.held && (!met.id || was_made_by_push(arena, &met, started, instant_now()));
+    bool killed = process.status > 128;
+    bool unlock_failed = strstr(process.diagnostics.data, "Error releasing the state lock");
 
     (void)old;
-    return run(store, (const char *[]){"state", "push", "-", NULL}, &process, err);
+    store->refused = !process.pid || met.held || is_stale(said) || is_uninitialised(said);
+    if ((met_own || killed || process.timed_out || unlock_failed) && release_lock(store, started) &&
+        met.held)
+        return error_set(err,
+                         "%s took the lock but never learnt so; it is released, and nothing was "
+                         "written. Run statefix again",
+                         tool_name(store));
+    return result;
+}
+
+static int check_writable(struct store *store, struct error *err)
+{
+    return terraform_check_arguments(store->arena, err);
+}
+
+static int read_older(struct store *store, struct arena *arena, const struct older_state *older,
+                      bool revealed, struct bytes *stored, struct error *err)
+{
+    (void)arena, (void)revealed;
+    return s3_read_older(store, older, stored, err);
 }
 
 static const struct store_ops terraform_cli_store = {
     .name = "terraform-cli",
     .rewrites = true,
     .read = pull,
+    .check_writable = check_writable,
     .write = push,
+    .list_older = terraform_s3_list_older,
+    .read_older = read_older,
 };
 
 /* Pulling from a workspace that does not exist would create it on most backends. */
@@ -104,7 +214,7 @@ static int require_workspace(struct store *store, const char *workspace, struct 
 {
     struct process process = {0};
 
-    if (run(store, (const char *[]){"workspace", "list", NULL}, &process, err) < 0)
+    if (run(store, (const char *[]){"workspace", "list", NULL}, FLAGS_OF_PUSH, &process, err) < 0)
         return -1;
 
     string_list names = text_split(store->arena, process.output.data, "* \r\n");
@@ -115,6 +225,22 @@ static int require_workspace(struct store *store, const char *workspace, struct 
                      workspace, tool_name(store));
 }
 
+int terraform_tool_open(struct arena *arena, const char *directory,
+                        const struct store_options *options, struct native_tool **tool,
+                        struct error *err)
+{
+    if (!options->binary && file_exists(path_join(arena, directory, "terragrunt.hcl")))
+        return error_set(err, "this is a Terragrunt unit; add --binary terragrunt");
+    if (native_open(arena, text_or(options->binary, terraform_binary(arena, directory)), directory,
+                    options->tool_timeout, tool, err) < 0)
+        return error_set(err, "%s; or give statefix the file that `terraform state pull` writes",
+                         err->text);
+    if (options->workspace)
+        LIST_PUSH(arena, (*tool)->environment,
+                  arena_printf(arena, "TF_WORKSPACE=%s", options->workspace));
+    return 0;
+}
+
 int terraform_project_open(struct store *store, const struct store_options *options,
                            struct error *err)
 {
@@ -122,7 +248,7 @@ int terraform_project_open(struct store *store, const struct store_options *opti
     const char *directory = store->directory;
     const char *local = terraform_local_state(arena, directory, options);
     const char *workspace = terraform_workspace(arena, directory, options);
-    struct native_tool *tool = ARENA_NEW(arena, struct native_tool);
+    struct native_tool *tool;
     bool named = options->workspace || !text_is(workspace, "default");
 
     store->workspace = named ? workspace : NULL;
@@ -136,19 +262,8 @@ int terraform_project_open(struct store *store, const struct store_options *opti
             quote_shell(arena, text_or(options->binary, terraform_binary(arena, directory)));
         return 0;
     }
-    if (!options->binary && file_exists(path_join(arena, directory, "terragrunt.hcl")))
-        return error_set(err, "this is a Terragrunt unit; add --binary terragrunt");
-    tool->binary = text_or(options->binary, terraform_binary(arena, directory));
-    tool->directory = directory;
-    /* TF_CLI_ARGS could slip a -force or -lock=false into the push. */
-    LIST_PUSH(arena, tool->environment, "TF_CLI_ARGS");
-    LIST_PUSH(arena, tool->environment, "TF_CLI_ARGS_state");
-    LIST_PUSH(arena, tool->environment, "TF_CLI_ARGS_state_push");
-    LIST_PUSH(arena, tool->environment, "TF_INPUT=0");
-    LIST_PUSH(arena, tool->environment, "CHECKPOINT_DISABLE=1");
-    if (named)
-        LIST_PUSH(arena, tool->environment, arena_printf(arena, "TF_WORKSPACE=%s", workspace));
-    LIST_PUSH(arena, tool->environment, NULL);
+    if (terraform_tool_open(arena, directory, options, &tool, err) < 0)
+        return -1;
     store->ops = &terraform_cli_store;
     store->tool = tool;
     store->native_command =
@@ -160,7 +275,5 @@ int terraform_project_open(struct store *store, const struct store_options *opti
     store->label =
         arena_printf(arena, "%s workspace %s in %s", tool_name(store), workspace, directory);
     store->encrypted = terraform_is_encrypted(arena, directory, options);
-    if (native_require(arena, tool->binary, "terraform state pull", err) < 0)
-        return -1;
     return text_is(workspace, "default") ? 0 : require_workspace(store, workspace, err);
 }

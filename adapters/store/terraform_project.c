@@ -93,6 +93,11 @@ static const json_t *pointer_of(struct arena *arena, const char *directory)
     return document_own(arena, json_loads(text, JSON_DECODE_INT_AS_REAL, NULL));
 }
 
+const json_t *terraform_backend(struct arena *arena, const char *directory)
+{
+    return json_object_get(pointer_of(arena, directory), "backend");
+}
+
 static const char *local_path(struct arena *arena, const char *directory,
                               const struct store_options *options)
 {

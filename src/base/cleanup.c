@@ -66,22 +66,37 @@ void cleanup_on_signals(void)
     catch_signal(SIGABRT);
 }
 
-static void mask_signals(int how)
+static bool mask_signals(int how)
 {
-    sigset_t set;
+    sigset_t set, old;
 
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaddset(&set, signals[i]);
-    pthread_sigmask(how, &set, NULL);
+    return pthread_sigmask(how, &set, &old) == 0 && sigismember(&old, SIGTERM) == 1;
 }
 
-void cleanup_hold_signals(void)
+bool cleanup_hold_signals(void)
 {
-    mask_signals(SIG_BLOCK);
+    return mask_signals(SIG_BLOCK);
 }
 
 void cleanup_release_signals(void)
 {
     mask_signals(SIG_UNBLOCK);
+}
+
+bool cleanup_interrupted(void)
+{
+    struct sigaction action;
+    sigset_t pending;
+
+    if (sigpending(&pending) < 0)
+        return false;
+    /* One that is ignored, as under nohup, can be pending too. */
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (sigismember(&pending, signals[i]) == 1 && sigaction(signals[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return true;
+    return false;
 }

@@ -10,18 +10,24 @@
 #include <zstd.h>
 
 #define STEP ((size_t)256 * 1024)
+#define KEPT_UNMEASURED ((size_t)32 << 20)
 #define GZIP_WINDOW (15 + 16)
+
+#define GZIP_MARK "\x1f\x8b"
+#define ZSTD_MARK "\x28\xb5\x2f\xfd"
+#define UTF16LE_MARK "\xff\xfe"
+#define UTF16BE_MARK "\xfe\xff"
+#define UTF8_MARK "\xef\xbb\xbf"
 
 static bool starts(struct bytes data, const char *magic)
 {
     return data.size >= strlen(magic) && memcmp(data.data, magic, strlen(magic)) == 0;
 }
 
-/* Counts what is unpacked, and keeps it too unless it is only being measured. */
+/* Counts what is unpacked, and keeps it too for as long as it fits. */
 struct sink {
     struct buf out;
-    size_t total;
-    bool measuring;
+    size_t total, most_kept;
 };
 
 static char *sink_room(struct sink *sink)
@@ -31,8 +37,8 @@ static char *sink_room(struct sink *sink)
 
 static bool sink_take(struct sink *sink, size_t size)
 {
-    buf_advance(&sink->out, sink->measuring ? 0 : size);
     sink->total += size;
+    buf_advance(&sink->out, sink->total <= sink->most_kept ? size : 0);
     return sink->total <= FILE_MAX_SIZE;
 }
 
@@ -77,23 +83,25 @@ static bool unzstd(struct bytes stored, struct sink *sink)
     return finished;
 }
 
-/* Twice over, so that a small file cannot make statefix take a gigabyte before it is refused. */
+/* A large one is measured first, so that a small file cannot take a gigabyte before its refusal. */
 int encoding_unpack(struct arena *arena, struct bytes stored, enum compression compression,
                     struct bytes *text, struct error *err)
 {
     bool is_gzip = compression == COMPRESSION_GZIP;
     bool (*run)(struct bytes, struct sink *) = is_gzip ? gunzip : unzstd;
-    struct sink measure = {.measuring = true}, sink = {0};
-    bool sound = run(stored, &measure);
+    struct sink sink = {.most_kept = KEPT_UNMEASURED};
+    bool sound = run(stored, &sink);
+    size_t size = sink.total;
 
-    buf_release(&measure.out);
-    if (measure.total > FILE_MAX_SIZE)
-        return error_set(err, "it unpacks to more than 1 GiB, the most that statefix reads");
-    if (sound) {
-        buf_reserve(&sink.out, measure.total + STEP);
+    if (sound && size > sink.most_kept) {
+        buf_release(&sink.out);
+        sink = (struct sink){.most_kept = size};
+        buf_reserve(&sink.out, size + STEP);
         sound = run(stored, &sink);
-        *text = buf_finish(&sink.out, arena);
     }
+    *text = buf_finish(&sink.out, arena);
+    if (size > FILE_MAX_SIZE)
+        return error_set(err, "it unpacks to more than 1 GiB, the most that statefix reads");
     return sound ? 0
                  : error_set(err, "its %s data is damaged or cut off; use a backup",
                              is_gzip ? "gzip" : "zstd");
@@ -117,23 +125,29 @@ static int from_utf16(struct arena *arena, struct bytes *text, struct error *err
     return status == (size_t)-1 ? error_set(err, "its UTF-16 is damaged or cut off") : 0;
 }
 
+bool encoding_is_plain(struct bytes head)
+{
+    return !starts(head, GZIP_MARK) && !starts(head, ZSTD_MARK) && !starts(head, UTF16LE_MARK) &&
+           !starts(head, UTF16BE_MARK) && !starts(head, UTF8_MARK);
+}
+
 int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text,
                     struct encoding *encoding, struct error *err)
 {
     *encoding = (struct encoding){0};
     *text = stored;
-    if (starts(stored, "\x1f\x8b"))
+    if (starts(stored, GZIP_MARK))
         encoding->compression = COMPRESSION_GZIP;
-    else if (starts(stored, "\x28\xb5\x2f\xfd"))
+    else if (starts(stored, ZSTD_MARK))
         encoding->compression = COMPRESSION_ZSTD;
     if (encoding->compression &&
         encoding_unpack(arena, stored, encoding->compression, text, err) < 0)
         return -1;
-    if (starts(*text, "\xff\xfe") || starts(*text, "\xfe\xff")) {
+    if (starts(*text, UTF16LE_MARK) || starts(*text, UTF16BE_MARK)) {
         encoding->oddity = "UTF-16";
         return from_utf16(arena, text, err);
     }
-    if (starts(*text, "\xef\xbb\xbf")) {
+    if (starts(*text, UTF8_MARK)) {
         encoding->oddity = "a byte-order mark";
         *text = (struct bytes){text->data + 3, text->size - 3};
     }

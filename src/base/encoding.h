@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+
 enum compression {
     COMPRESSION_NONE,
     COMPRESSION_GZIP,
@@ -15,6 +17,8 @@ struct encoding {
     const char *oddity; /* "UTF-16" or "a byte-order mark", which is not written back; or NULL */
 };
 
+/* Whether decoding would leave bytes that begin like this as they are. */
+bool encoding_is_plain(struct bytes head);
 int encoding_decode(struct arena *arena, struct bytes stored, struct bytes *text,
                     struct encoding *encoding, struct error *err);
 /* Takes off one layer of compression, and does nothing else. */

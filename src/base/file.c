@@ -16,6 +16,7 @@
 
 #define CHUNK_SIZE ((size_t)64 * 1024)
 #define SLICE_SIZE ((size_t)4 << 20)
+#define HEAD_SIZE ((size_t)1 << 20)
 #define READERS 4
 
 static int too_large(const char *name, struct error *err)
@@ -55,8 +56,9 @@ static void read_slices(int fd, size_t slices, struct buf *data)
                           : 0);
 }
 
-int file_read_descriptor(struct arena *arena, int fd, const char *name, struct bytes *content,
-                         struct error *err)
+static int read_descriptor(struct arena *arena, int fd, const char *name,
+                           bool (*plausible)(struct bytes head), struct bytes *content,
+                           struct error *err)
 {
     struct buf data = {0};
     struct stat status;
@@ -67,6 +69,7 @@ int file_read_descriptor(struct arena *arena, int fd, const char *name, struct b
             return too_large(name, err);
         buf_reserve(&data, (size_t)status.st_size + CHUNK_SIZE);
         read_slices(fd, (size_t)status.st_size / SLICE_SIZE, &data);
+        plausible = NULL;
     }
     do {
         char *room = buf_reserve(&data, CHUNK_SIZE);
@@ -74,6 +77,10 @@ int file_read_descriptor(struct arena *arena, int fd, const char *name, struct b
         got = read(fd, room, data.capacity - data.size - 1);
         if (got > 0)
             buf_advance(&data, (size_t)got);
+        if (plausible && data.size >= HEAD_SIZE) {
+            got = plausible((struct bytes){data.data, data.size}) ? got : 0;
+            plausible = NULL;
+        }
     } while ((got > 0 && data.size <= FILE_MAX_SIZE) || (got < 0 && errno == EINTR));
     if (got) {
         int result = got > 0 ? too_large(name, err) : error_errno(err, "cannot read %s", name);
@@ -85,16 +92,24 @@ int file_read_descriptor(struct arena *arena, int fd, const char *name, struct b
     return 0;
 }
 
-int file_read(struct arena *arena, const char *path, struct bytes *content, struct error *err)
+int file_read_plausible(struct arena *arena, const char *path, bool (*plausible)(struct bytes head),
+                        struct bytes *content, struct error *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (!path)
+        return read_descriptor(arena, STDIN_FILENO, "standard input", plausible, content, err);
 
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "cannot read %s", path);
 
-    int result = file_read_descriptor(arena, fd, path, content, err);
+    int result = read_descriptor(arena, fd, path, plausible, content, err);
     close(fd);
     return result;
+}
+
+int file_read(struct arena *arena, const char *path, struct bytes *content, struct error *err)
+{
+    return file_read_plausible(arena, path, NULL, content, err);
 }
 
 int file_compare(int fd, const char *name, struct bytes expected, bool *same, struct error *err)

@@ -12,8 +12,13 @@
 #define FILE_MAX_SIZE ((size_t)1 << 30)
 
 int file_read(struct arena *arena, const char *path, struct bytes *content, struct error *err);
-int file_read_descriptor(struct arena *arena, int fd, const char *name, struct bytes *content,
-                         struct error *err);
+
+/*
+ * A pipe's size shows only once it is in memory. So if `plausible` is given, and turns down the
+ * first megabyte of one, that megabyte is the content. `path` NULL is standard input.
+ */
+int file_read_plausible(struct arena *arena, const char *path, bool (*plausible)(struct bytes head),
+                        struct bytes *content, struct error *err);
 
 /* Compares from the start of the file, without holding a second copy in memory. */
 int file_compare(int fd, const char *name, struct bytes expected, bool *same, struct error *err);

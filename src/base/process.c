@@ -1,6 +1,7 @@
 #include "base/process.h"
 
 #include "base/buf.h"
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/instant.h"
 #include "base/platform.h"
@@ -19,6 +20,15 @@
 #define STREAMS 3
 #define STEP ((size_t)64 * 1024)
 #define LONGEST_COMPLAINT 900
+#define POLL_INTERVAL 50
+#define GRACES_TO_FINISH 3
+
+struct child {
+    struct process *process;
+    struct pollfd pipes[STREAMS]; /* our ends */
+    struct bytes input;           /* what is still to be sent */
+    struct buf received[STREAMS];
+};
 
 static bool is_program(const char *path)
 {
@@ -67,9 +77,11 @@ static char **build_environment(struct arena *arena, const char *const *changes)
 }
 
 /* Returns 0 or an errno value. The child starts with default signal handling. */
-static int spawn(struct arena *arena, const struct process *process, const char *path,
+static int spawn(struct arena *arena, const struct child *child, const char *path,
                  const int ends[STREAMS], pid_t *pid)
 {
+    const struct process *process = child->process;
+    short session = process->shielded ? POSIX_SPAWN_SETSID : 0;
     char **environment = build_environment(arena, process->environment);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -82,10 +94,14 @@ static int spawn(struct arena *arena, const struct process *process, const char 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | session));
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < STREAMS && !code; i++)
         code = posix_spawn_file_actions_adddup2(&actions, ends[i], i);
+    /* It inherits the reading ends too, or its first output after our death would be a SIGPIPE. */
+    for (int i = 1; i < STREAMS && process->shielded && !code; i++)
+        code = posix_spawn_file_actions_adddup2(&actions, child->pipes[i].fd, child->pipes[i].fd);
     if (process->directory && !code)
         code = platform_spawn_in(&actions, process->directory);
     if (!code)
@@ -122,72 +138,136 @@ static void drain(int *fd, struct buf *into)
         hang_up(fd);
 }
 
-static int converse(struct arena *arena, struct process *process, struct pollfd ours[STREAMS],
-                    struct error *err)
+/* It is not reaped, so its id stays its own. */
+static bool has_exited(pid_t pid)
 {
-    int64_t deadline = instant_ticks() + process->timeout;
-    struct buf received[STREAMS] = {{0}};
-    struct bytes input = process->input;
-    const char *name = process->argv[0];
-    int result = 0;
+    siginfo_t info = {0};
 
-    fcntl(ours[0].fd, F_SETFL, O_NONBLOCK);
-    while (result == 0 && (ours[1].fd >= 0 || ours[2].fd >= 0)) {
-        int64_t left = deadline - instant_ticks();
-
-        if (process->timeout && left <= 0) {
-            result = error_set(err, "%s did not finish within %s", name,
-                               duration_format(arena, process->timeout));
-        } else if (received[1].size + received[2].size > FILE_MAX_SIZE) {
-            result = error_set(err, "%s printed more than 1 GiB", name);
-        } else if (poll(ours, STREAMS, process->timeout ? 100 : -1) < 0) {
-            result = errno == EINTR ? 0 : error_errno(err, "cannot wait for %s", name);
-        } else {
-            if (ours[0].revents)
-                feed(&ours[0].fd, &input);
-            for (int i = 1; i < STREAMS; i++)
-                if (ours[i].revents)
-                    drain(&ours[i].fd, &received[i]);
-        }
-    }
-    process->output = buf_finish(&received[1], arena);
-    process->diagnostics = buf_finish(&received[2], arena);
-    return result;
+    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid == pid;
 }
 
-int process_run(struct arena *arena, struct process *process, struct error *err)
+/*
+ * Moves input and output for a moment. Returns true once the program has exited and all that it
+ * wrote has been read; a daemon that it started may keep the pipes open beyond that.
+ */
+static bool exchange(struct child *child)
 {
-    struct pollfd ours[STREAMS] = {{-1, POLLOUT, 0}, {-1, POLLIN, 0}, {-1, POLLIN, 0}};
-    const char *path = process_find(arena, process->argv[0]);
-    int theirs[STREAMS] = {-1, -1, -1}, code = 0, status = 0;
+    struct pollfd *pipes = child->pipes;
+    bool exited = has_exited(child->process->pid);
+    int wait = pipes[1].fd >= 0 || pipes[2].fd >= 0 ? POLL_INTERVAL : 1;
+    int ready = poll(pipes, STREAMS, exited ? 0 : wait);
+
+    if (ready <= 0)
+        return exited && ready == 0;
+    if (pipes[0].revents)
+        feed(&pipes[0].fd, &child->input);
+    for (int i = 1; i < STREAMS; i++)
+        if (pipes[i].revents)
+            drain(&pipes[i].fd, &child->received[i]);
+    return false;
+}
+
+static bool printed_too_much(const struct child *child)
+{
+    return child->received[1].size + child->received[2].size > FILE_MAX_SIZE;
+}
+
+/* `patience` is how long it may go on after an interruption. */
+static int await(struct arena *arena, struct child *child, int64_t patience, struct error *err)
+{
+    const struct process *process = child->process;
+    const char *name = path_name(process->argv[0]);
+    int64_t started = instant_ticks(), undisturbed = started;
+
+    fcntl(child->pipes[0].fd, F_SETFL, O_NONBLOCK);
+    while (!exchange(child)) {
+        int64_t now = instant_ticks();
+
+        if (!process->grace || !cleanup_interrupted())
+            undisturbed = now;
+        if (now - undisturbed > patience)
+            return error_set(err, "%s was stopped, because statefix was interrupted", name);
+        if (process->timeout && now - started >= process->timeout) {
+            child->process->timed_out = true;
+            return error_set(err, "%s did not finish within %s", name,
+                             duration_format(arena, process->timeout));
+        }
+        if (printed_too_much(child))
+            return error_set(err, "%s printed more than 1 GiB", name);
+    }
+    return 0;
+}
+
+static void stop(struct child *child)
+{
+    const struct process *process = child->process;
+    pid_t target = process->shielded ? -process->pid : process->pid;
+    int64_t deadline = instant_ticks() + process->grace;
+
+    if (process->grace)
+        kill(target, SIGINT);
+    while (instant_ticks() < deadline && !printed_too_much(child))
+        if (exchange(child))
+            break;
+    kill(target, SIGKILL);
+}
+
+static int start(struct arena *arena, struct child *child, struct error *err)
+{
+    const char *name = child->process->argv[0], *path = process_find(arena, name);
+    int theirs[STREAMS] = {-1, -1, -1}, code = 0;
     pid_t pid = 0;
 
     if (!path)
-        return error_set(err, "%s is not installed, or not in PATH", process->argv[0]);
+        return error_set(err, "%s is not installed, or not in PATH", name);
     for (int i = 0; i < STREAMS && !code; i++) {
         int ends[2] = {-1, -1};
 
         code = platform_pipe(ends) < 0 ? errno : 0;
-        ours[i].fd = ends[i == 0];
+        child->pipes[i].fd = ends[i == 0];
         theirs[i] = ends[i != 0];
     }
     if (!code)
-        code = spawn(arena, process, path, theirs, &pid);
+        code = spawn(arena, child, path, theirs, &pid);
     for (int i = 0; i < STREAMS; i++)
         hang_up(&theirs[i]);
-
-    int result = code ? error_set(err, "cannot run %s: %s", path, strerror(code))
-                      : converse(arena, process, ours, err);
-    for (int i = 0; i < STREAMS; i++)
-        hang_up(&ours[i].fd);
     if (code || pid <= 0)
-        return -1;
-    if (result < 0)
-        kill(pid, SIGKILL);
-    while (waitpid(pid, &status, 0) < 0)
+        return error_set(err, "cannot run %s: %s", path, strerror(code));
+    child->process->pid = pid;
+    return 0;
+}
+
+static int reap(struct process *process, struct error *err)
+{
+    int status = 0;
+
+    while (waitpid(process->pid, &status, 0) < 0)
         if (errno != EINTR)
-            return error_errno(err, "cannot wait for %s", path);
+            return error_errno(err, "cannot wait for %s", process->argv[0]);
     process->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return 0;
+}
+
+int process_run(struct arena *arena, struct process *process, struct error *err)
+{
+    struct child child = {
+        process, {{-1, POLLOUT, 0}, {-1, POLLIN, 0}, {-1, POLLIN, 0}}, process->input};
+    bool holding = process->grace && !cleanup_hold_signals();
+    int result = start(arena, &child, err);
+
+    if (result == 0) {
+        result = await(arena, &child, holding ? 0 : GRACES_TO_FINISH * process->grace, err);
+        if (result < 0)
+            stop(&child);
+        if (reap(process, err) < 0)
+            result = -1;
+    }
+    for (int i = 0; i < STREAMS; i++)
+        hang_up(&child.pipes[i].fd);
+    process->output = buf_finish(&child.received[1], arena);
+    process->diagnostics = buf_finish(&child.received[2], arena);
+    if (holding)
+        cleanup_release_signals();
     return result;
 }
 

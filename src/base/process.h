@@ -12,14 +12,24 @@ struct process {
     const char *directory;          /* or NULL */
     const char *const *environment; /* "NAME=value" to set or "NAME" to unset; or NULL */
     struct bytes input;
-    int64_t timeout; /* after which it is killed; 0 for never */
+    int64_t timeout; /* after which it is stopped; 0 for never */
 
+    /*
+     * How long it has between SIGINT and SIGKILL; with 0 it is killed outright. With a grace, a
+     * signal that would end statefix stops the program first. If the caller is holding signals
+     * back, the program gets three times this long to finish by itself before that.
+     */
+    int64_t grace;
+    /* For one that must not die half way: it outlives statefix's terminal, group and death. */
+    bool shielded;
+
+    int pid;
+    bool timed_out;
     int status; /* the exit status, or 128 plus the signal */
     struct bytes output, diagnostics;
 };
 
-/* Fails only if the program cannot be run to its end. A non-zero status is the caller's to judge.
- */
+/* Fails only if the program cannot be run to its end. Its status is the caller's to judge. */
 int process_run(struct arena *arena, struct process *process, struct error *err);
 
 /* The program's absolute path, or NULL when it is not installed. */

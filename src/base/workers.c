@@ -1,6 +1,7 @@
 #include "base/workers.h"
 
 #include "base/arena.h"
+#include "base/cleanup.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -39,7 +40,12 @@ void workers_run(size_t count, size_t threads, void (*work)(void *context, size_
 
 bool thread_start(struct thread *thread, void *(*work)(void *context), void *context)
 {
+    /* It inherits the hold, so that it never takes a signal that the caller later holds back. */
+    bool held = cleanup_hold_signals();
+
     thread->running = pthread_create(&thread->id, NULL, work, context) == 0;
+    if (!held)
+        cleanup_release_signals();
     return thread->running;
 }
 

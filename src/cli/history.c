@@ -30,6 +30,7 @@ static int run_history(struct arena *arena, struct options *options, struct erro
         .name = state->report.name,
         .directory = state->snapshot_directory,
         .snapshots = state->snapshots,
+        .note = state->last_write,
         .repair = state->torn_by ? state_command(state, "rollback") : NULL,
     };
     if (options->expire)

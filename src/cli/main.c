@@ -74,5 +74,6 @@ int main(int argc, char **argv)
     }
     say_progress(NULL);
     arena_run_deferred(&arena);
+    cleanup_release_signals(); /* one that came during a write */
     return code;
 }

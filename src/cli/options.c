@@ -91,6 +91,8 @@ const struct option option_table[] = {
           "the Terraform workspace, if not the selected one"),
     VALUE("binary", "PROGRAM", store.binary, OPENERS | SWEEP,
           "the native tool to run: terraform, tofu, terragrunt, pulumi or a path"),
+    VALUE("tool-timeout", "DURATION", tool_timeout, OPENERS | SWEEP,
+          "stop a run of the native tool after this long (10m)"),
     SWITCH("via-cli", store.via_cli, OPENERS | SWEEP,
            "go through the native tool even when the state is a local file"),
     SWITCH("discard-pending", discard_pending, PRUNE | ROLLBACK,

@@ -12,11 +12,12 @@ static void print_result(const struct state *state, const struct restoration *re
 
     if (text_is(state->options->format, "json")) {
         output_json(document_own(
-            arena, json_pack("{si ss so ss sb sb so so}", "version", REPORT_VERSION, "command",
+            arena, json_pack("{si ss so ss sb sb so so so}", "version", REPORT_VERSION, "command",
                              "rollback", "state", document_string(report->name), "restores", id,
                              "needed", restoration->needed, "written", report->written, "snapshot",
                              document_string(report->snapshot), "import_command",
-                             document_string(report->import_command))));
+                             document_string(report->import_command), "warning",
+                             document_string(report->snapshot_warning))));
         return;
     }
     outline_add(&outline,
@@ -28,6 +29,9 @@ static void print_result(const struct state *state, const struct restoration *re
                               arena_printf(arena, "%s snapshot %s (%zu resources).",
                                            restoration->needed ? "from" : "is already as in", id,
                                            restoration->graph->nodes.count)});
+    if (state->last_write && !report->written)
+        outline_add(&outline,
+                    (struct line){LINE_ADVICE, TONE_PLAIN, "Note:", NULL, state->last_write});
     if (report->snapshot_warning)
         outline_add(&outline, (struct line){.kind = LINE_ADVICE, .text = report->snapshot_warning});
     if (report->import_command)

@@ -14,8 +14,7 @@ static int gather(struct arena *arena, const struct options *options, place_list
         struct place place;
 
         if (options->recursive && file_is_directory(text_or(path, "."))) {
-            if (places_below(arena, text_or(path, "."), &options->store, places, err) < 0)
-                return -1;
+            places_below(arena, text_or(path, "."), &options->store, places);
             if (places->count == before)
                 return error_set(err, "no state or project was found below %s",
                                  text_or(path, "this directory"));
@@ -56,8 +55,8 @@ static struct state *open_once(struct arena *arena, const struct options *option
 /* One pool of probes serves all the states, so only one configuration can set it up. */
 static void notice_ignored_settings(struct state *state, json_t *shared)
 {
-    static const char *const own[] = {"version", "links",  "exclude",     "checks",
-                                      "catalog", "binary", "snapshot_dir"};
+    static const char *const own[] = {"version", "links",  "exclude",      "checks",
+                                      "catalog", "binary", "snapshot_dir", "tool_timeout"};
     const char *key;
     json_t *value;
 

@@ -58,6 +58,8 @@ static void print_list(const struct snapshot_listing *listing, const snapshot_li
         outline_add(&outline,
                     (struct line){LINE_HEADING, TONE_PLAIN, NULL,
                                   snapshot_short_id(arena, snapshot), describe(arena, snapshot)});
+    if (listing->note)
+        outline_add(&outline, (struct line){LINE_ADVICE, TONE_PLAIN, "Note:", NULL, listing->note});
     if (listing->repair)
         outline_add(&outline, (struct line){LINE_ADVICE, TONE_BAD, "The state is torn.",
                                             listing->repair, "To restore it:"});

@@ -11,6 +11,7 @@ struct snapshot_listing {
     const char *name, *directory;
     snapshot_list snapshots;
     const char *repair; /* the command that restores the state, if it is torn */
+    const char *note;   /* or NULL */
 };
 
 void snapshot_listing_print(const struct snapshot_listing *listing);

@@ -1,14 +1,12 @@
 #include "engine/older.h"
 
 #include "adapters/format/formats.h"
+#include "base/crypto.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "evidence/history.h"
 
 #include <stdlib.h>
-
-/* The most that are read from each of --previous and the state's own history. */
-#define MOST_OLDER_STATES 25
 
 struct source {
     struct older_state older;
@@ -24,9 +22,12 @@ struct consultation {
     bool revealed;
     bool alone; /* with many states, an older one is expected to fit only one of them */
 
-    /* In place of `recall`, which reads only as many as it needs. */
+    /* In place of the history, which takes only as many as it needs. */
     void (*visit)(struct graph *older, const char *name, void *context);
     void *context;
+
+    /* After one failure of its kind the rest would fail too, each as slowly. */
+    bool backend_failed, snapshots_failed;
 };
 
 static int newest_first(const void *left, const void *right)
@@ -35,6 +36,11 @@ static int newest_first(const void *left, const void *right)
     int64_t second = ((const struct source *)right)->older.time;
 
     return (first < second) - (first > second);
+}
+
+static bool is_in_backend(const struct source *source)
+{
+    return !source->older.path && !source->snapshot;
 }
 
 static int read_source(const struct consultation *consultation, struct arena *arena,
@@ -46,7 +52,7 @@ static int read_source(const struct consultation *consultation, struct arena *ar
 
     if (source->older.path)
         return file_read(arena, source->older.path, stored, err);
-    if (!source->snapshot)
+    if (is_in_backend(source))
         return state->store->ops->read_older(state->store, arena, &source->older,
                                              consultation->revealed, stored, err);
     if (repository_read_removed(state->repository, arena, source->snapshot, &labels, err) < 0)
@@ -66,11 +72,20 @@ static int consult(struct consultation *consultation, const struct source *sourc
     struct graph *older;
     int result = read_source(consultation, &scratch, source, &stored, &removed, err);
 
+    if (result < 0) {
+        consultation->backend_failed |= is_in_backend(source);
+        consultation->snapshots_failed |=
+            source->snapshot && source->snapshot->encrypted && !snapshot_key();
+    } else if (!source->snapshot && !consultation->visit && bytes_equal(stored, state->stored)) {
+        arena_release(&scratch); /* Pulumi's newest is a copy of the state itself */
+        return 0;
+    }
     if (state->options->verbose)
         state->options->console->trace(
             arena_printf(&scratch, "reading the older state %s", source->older.name));
     if (result == 0)
         result = formats_load(&scratch, stored, &older, NULL, err);
+    state->history_incomplete |= result < 0;
     /* Every stack begins empty, and such a state does not say whose it is. */
     if (result == 0 && (older->identity || older->nodes.count || source->required)) {
         result = history_admissible(state->graph, older, err);
@@ -87,7 +102,7 @@ static int consult(struct consultation *consultation, const struct source *sourc
         return 0;
     if (source->required)
         return error_wrap(err, "--previous %s cannot be used", source->older.name);
-    if (source->older.version || source->snapshot || consultation->alone)
+    if (!source->older.path || consultation->alone)
         state_notice(state, "the older state %s was not used: %s", source->older.name, err->text);
     return 0;
 }
@@ -103,12 +118,14 @@ static int consult_all(struct consultation *consultation, source_list *sources, 
         if (!source->required && !consultation->visit && !(always && i == 0) &&
             !history_wanted(consultation->history))
             continue;
+        if ((consultation->backend_failed && is_in_backend(source)) ||
+            (consultation->snapshots_failed && source->snapshot && source->snapshot->encrypted))
+            continue;
         if (i >= MOST_OLDER_STATES && !source->required) {
-            if (always)
-                state_notice(consultation->state,
-                             "only the newest %d older states were read; name an "
-                             "earlier one with --previous",
-                             MOST_OLDER_STATES);
+            state_notice(consultation->state,
+                         "only the newest %d older states were read, and an earlier one might tell "
+                         "more; name it with --previous",
+                         MOST_OLDER_STATES);
             continue;
         }
         if (consult(consultation, source, err) < 0)
@@ -145,25 +162,44 @@ static int named_sources(const struct consultation *consultation, source_list *s
     return 0;
 }
 
+/* Opening a snapshot is costly, and its manifest shows whether it could add anything. */
+static void snapshot_sources(struct state *state, source_list *sources)
+{
+    struct arena *arena = state->arena;
+    struct map seen = {0};
+
+    if (state->snapshots.count)
+        *map_place(arena, &seen, state_digest(arena, state)) = state;
+    EACH (snapshot, state->snapshots) {
+        /* What a rollback saved is a state that the user turned back from. */
+        if (!text_is(snapshot->action, "prune"))
+            continue;
+
+        void **place = map_place(arena, &seen, text_or(snapshot->before, snapshot->id));
+        if (*place)
+            continue;
+        *place = snapshot;
+        LIST_PUSH(arena, *sources,
+                  (struct source){.older = {arena_printf(arena, "snapshot %s",
+                                                         snapshot_short_id(arena, snapshot)),
+                                            snapshot->time * 1000000},
+                                  .snapshot = snapshot});
+    }
+}
+
 static void own_sources(struct state *state, source_list *sources)
 {
     struct store *store = state->store;
     older_list found = {0};
     struct error err;
 
-    if (store->ops->list_older && store->ops->list_older(store, &found, &err) < 0)
-        state_notice(state, "older states could not be listed: %s", err.text);
+    if (store->ops->list_older && store->ops->list_older(store, &found, &err) < 0) {
+        state->history_incomplete = true;
+        state_notice(state, "older states could not be read: %s", err.text);
+    }
     EACH (older, found)
         LIST_PUSH(state->arena, *sources, (struct source){.older = *older});
-    /* What a rollback saved is a state that the user turned back from. */
-    EACH (snapshot, state->snapshots)
-        if (text_is(snapshot->action, "prune"))
-            LIST_PUSH(state->arena, *sources,
-                      (struct source){{arena_printf(state->arena, "snapshot %s",
-                                                    snapshot_short_id(state->arena, snapshot)),
-                                       snapshot->time * 1000000, NULL, NULL},
-                                      snapshot,
-                                      false});
+    snapshot_sources(state, sources);
 }
 
 int older_states_consult(struct state *state, bool revealed, bool alone, struct error *err)

@@ -22,7 +22,7 @@ struct options {
     const char *format, *color, *config, *snapshot_dir;
     struct store_options store;
     string_list assume_gone, links, excludes, previous;
-    const char *min_age, *timeout, *max_remove;
+    const char *min_age, *timeout, *tool_timeout, *max_remove;
     const char *out, *plan, *to, *show, *expire;
     bool help, verbose, all, recursive, offline, force, strict, allow_unknown;
     bool parent_missing, yes, dry_run, diff, discard_pending, plain_snapshot;

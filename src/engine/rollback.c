@@ -43,7 +43,7 @@ static int check_unchanged(const struct state *state, struct restoration *restor
     restoration->needed = !text_is(digest, target->before) &&
                           !(text_is(last->undoes, target->id) && text_is(digest, last->written));
     if (!restoration->needed || state->options->force || state->torn_by ||
-        text_is(digest, target->written) || text_is(digest, target->planned))
+        state_is_result_of(state, target))
         return 0;
     return error_set(
         err,

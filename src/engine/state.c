@@ -1,7 +1,9 @@
 #include "engine/state.h"
 
 #include "adapters/format/formats.h"
+#include "base/crypto.h"
 #include "base/file.h"
+#include "base/instant.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "engine/config.h"
@@ -10,6 +12,8 @@
 #include <string.h>
 
 #define SHORTEST_ID 4
+/* How long a write that was not seen to finish is spoken of. */
+#define RECENT (SECOND * 3600 * 24)
 
 void state_notice(struct state *state, const char *format, ...)
 {
@@ -22,11 +26,29 @@ void state_notice(struct state *state, const char *format, ...)
         LIST_PUSH(state->arena, state->report.notices, notice);
 }
 
+static int configure_store(struct state *state, const struct place *place, struct error *err)
+{
+    const struct options *options = state->options;
+    struct store_options *store = &state->store_options;
+    const char *tool_timeout = document_text(state->config, "tool_timeout");
+    const char *timeout = document_text(state->config, "timeout");
+
+    *store = options->store;
+    if (place->kind == PLACE_TERRAFORM_PROJECT)
+        store->binary = text_or(store->binary, document_text(state->config, "binary"));
+    if (duration_parse(text_or(options->timeout, text_or(timeout, "10s")), &store->request_timeout,
+                       err) < 0)
+        return error_wrap(err, "--timeout");
+    if (duration_parse(text_or(options->tool_timeout, text_or(tool_timeout, "10m")),
+                       &store->tool_timeout, err) < 0)
+        return error_wrap(err, "--tool-timeout");
+    return store->tool_timeout ? 0 : error_set(err, "--tool-timeout must be more than 0");
+}
+
 int state_open(struct arena *arena, const struct options *options, const struct place *place,
                struct state **opened, struct error *err)
 {
     struct state *state = *opened = ARENA_NEW(arena, struct state);
-    struct store_options store_options = options->store;
 
     state->arena = arena;
     state->options = options;
@@ -35,10 +57,8 @@ int state_open(struct arena *arena, const struct options *options, const struct 
         return error_set(err, "%s", place->problem);
     if (config_load(arena, options, place_directory(arena, place), &state->config, err) < 0)
         return -1;
-    if (place->kind == PLACE_TERRAFORM_PROJECT)
-        store_options.binary =
-            text_or(store_options.binary, document_text(state->config, "binary"));
-    if (store_open(arena, place, &store_options, &state->store, err) < 0)
+    if (configure_store(state, place, err) < 0 ||
+        store_open(arena, place, &state->store_options, &state->store, err) < 0)
         return -1;
 
     const struct store *store = state->store;
@@ -62,6 +82,35 @@ const char *snapshot_short_id(struct arena *arena, const struct snapshot *snapsh
     return arena_strndup(arena, snapshot->id, SNAPSHOT_ID_DIGITS);
 }
 
+/*
+ * A native tool's write may land after the tool has failed, or after statefix has died. Only what
+ * the state holds now can tell, and the snapshot repository is not changed by a mere look.
+ */
+static void settle_last_write(struct state *state)
+{
+    struct snapshot *last = state->snapshots.items;
+    struct arena *arena = state->arena;
+
+    if (!last || last->written || !state->store->ops->rewrites || !state->graph)
+        return;
+
+    const char *digest = state_digest(arena, state), *id = snapshot_short_id(arena, last), *outcome;
+    if (text_is(digest, last->before)) {
+        outcome = "the state is still as it was before";
+    } else if (state_is_result_of(state, last)) {
+        last->written = digest;
+        outcome = arena_printf(arena, "it was written after all, and `%s --to %s` undoes it",
+                               state_command(state, "rollback"), id);
+    } else {
+        outcome = arena_printf(
+            arena,
+            "another writer has changed the state since; snapshot %s has it as it was before", id);
+    }
+    if (instant_now() - last->time < RECENT)
+        state->last_write = arena_printf(arena, "the %s of %s was not seen to finish: %s",
+                                         last->action, instant_format(arena, last->time), outcome);
+}
+
 static int list_snapshots(struct state *state, struct error *err)
 {
     const char *identity = state->graph ? state->graph->identity : NULL;
@@ -76,6 +125,7 @@ static int list_snapshots(struct state *state, struct error *err)
     EACH (snapshot, all)
         if (!identity || !snapshot->identity || text_is(identity, snapshot->identity))
             LIST_PUSH(state->arena, state->snapshots, *snapshot);
+    settle_last_write(state);
     return 0;
 }
 
@@ -115,6 +165,33 @@ const char *state_digest(struct arena *arena, const struct state *state)
                  : format_digest(arena, state->stored, (struct span){0});
 }
 
+const char *resources_digest(struct arena *arena, const struct graph *graph)
+{
+    struct rope parts = {0};
+
+    EACH (each, graph->nodes) {
+        const struct node *node = *each;
+
+        rope_add(arena, &parts,
+                 bytes_of(arena_printf(arena, "\n%s\n%s\n%lld\n", node->label,
+                                       text_or(node->id, ""), (long long)node->modified)));
+        /* Pulumi encrypts its secrets afresh, but dates each change. */
+        if (!graph->format->records_times)
+            rope_add(arena, &parts, (struct bytes){node->values.start, span_size(node->values)});
+    }
+    return crypto_sha256(arena, parts.pieces.items, parts.pieces.count);
+}
+
+bool state_is_result_of(const struct state *state, const struct snapshot *snapshot)
+{
+    const char *digest = state_digest(state->arena, state);
+
+    if (text_is(digest, snapshot->written) || text_is(digest, snapshot->planned))
+        return true;
+    return !snapshot->written && snapshot->planned_resources && state->graph &&
+           text_is(resources_digest(state->arena, state->graph), snapshot->planned_resources);
+}
+
 /*
  * A write in place that was killed leaves new bytes followed by old ones. That is rarely JSON, but
  * it can be: then it still has the old size, and is neither what was there nor what was planned.
@@ -143,13 +220,18 @@ int state_load(struct state *state, struct error *err)
     if (store->ops->read(store, &state->stored, err) < 0)
         return -1;
 
-    int result = formats_load(state->arena, state->stored, &state->graph, &state->encoding, err);
+    int result =
+        store->ops->rewrites
+            ? formats_load_text(state->arena, state->stored, &state->graph, err)
+            : formats_load(state->arena, state->stored, &state->graph, &state->encoding, err);
     if (result < 0)
         state->graph = NULL;
     else
         store_use_format(store, state->graph->format->name);
     if (store->ops->write && list_snapshots(state, &repository_error) < 0)
         state_notice(state, "%s", repository_error.text);
+    if (state->last_write)
+        state_notice(state, "%s", state->last_write);
     detect_torn_write(state);
     if (state->torn_by)
         return error_set(err,

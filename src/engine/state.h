@@ -13,6 +13,7 @@ struct state {
     struct arena *arena;
     const struct options *options;
     const json_t *config;
+    struct store_options store_options; /* with what the configuration adds */
     struct store *store;
     struct bytes stored;
     struct encoding encoding;
@@ -22,7 +23,10 @@ struct state {
     struct snapshot_repository *repository; /* opened for reading when first needed */
     snapshot_list snapshots;                /* this state's, newest first */
     const struct snapshot *torn_by;         /* the write that was killed half way, or NULL */
-    struct packing *packing;                /* of its snapshot, begun early; write.c's own */
+    const char *last_write;  /* what became of one that was not seen to finish, or NULL */
+    struct packing *packing; /* of its snapshot, begun early; write.c's own */
+
+    bool history_incomplete; /* an older state that was wanted could not be read */
 
     struct catalog *catalog;
     struct evidence *evidence;
@@ -45,6 +49,10 @@ int state_open_with_snapshots(struct arena *arena, const struct options *options
 int state_find_snapshot(const struct state *state, const char *id, const struct snapshot **snapshot,
                         struct error *err);
 const char *state_digest(struct arena *arena, const struct state *state);
+/* A digest of the resources alone, which stays the same when a native tool stores the state. */
+const char *resources_digest(struct arena *arena, const struct graph *graph);
+/* Whether the state is what the write after that snapshot made of it, or was to make. */
+bool state_is_result_of(const struct state *state, const struct snapshot *snapshot);
 const char *state_command(const struct state *state, const char *command);
 void state_notice(struct state *state, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *snapshot_short_id(struct arena *arena, const struct snapshot *snapshot);

@@ -38,6 +38,7 @@ struct transaction {
     struct arena while_locked;
     struct snapshot_repository *repository;
     struct snapshot snapshot;
+    struct graph *planned; /* only if the store rewrites what it is given */
     int results[TASK_COUNT];
     struct error errors[TASK_COUNT];
 };
@@ -62,7 +63,7 @@ int write_check(struct state *state, size_t pending_operations, struct error *er
             "the stack has %zu pending operation%s, which `pulumi stack import` would discard; "
             "settle them with `pulumi refresh`, or accept that with --discard-pending",
             pending_operations, text_plural(pending_operations));
-    return 0;
+    return store->ops->check_writable ? store->ops->check_writable(store, err) : 0;
 }
 
 int write_check_idle(struct state *state, struct error *err)
@@ -183,6 +184,11 @@ static int prepare_write(struct transaction *transaction, struct error *err)
     return 0;
 }
 
+static struct bytes new_bytes(const struct transaction *transaction)
+{
+    return rope_join(transaction->state->arena, &transaction->change->stored);
+}
+
 static int take_snapshot(struct transaction *transaction, struct error *err)
 {
     const struct state *state = transaction->state;
@@ -195,6 +201,11 @@ static int take_snapshot(struct transaction *transaction, struct error *err)
     snapshot->identity = change->identity;
     snapshot->undoes = change->undoes;
     snapshot->planned = change->digest;
+    if (state->store->ops->rewrites) {
+        if (formats_load_text(state->arena, new_bytes(transaction), &transaction->planned, err) < 0)
+            return -1;
+        snapshot->planned_resources = resources_digest(state->arena, transaction->planned);
+    }
     return repository_commit(transaction->repository, snapshot, &change->removed, err);
 }
 
@@ -213,30 +224,37 @@ static bool same_resources(const struct graph *left, const struct graph *right)
     return left->nodes.count == right->nodes.count;
 }
 
-static struct bytes new_bytes(const struct transaction *transaction)
+static int read_again(struct state *state, struct graph **graph, struct error *err)
 {
-    return rope_join(transaction->state->arena, &transaction->change->stored);
+    struct bytes stored;
+
+    if (state->store->ops->read(state->store, &stored, err) < 0)
+        return -1;
+    return formats_load_text(state->arena, stored, graph, err);
 }
 
 static int read_back(struct transaction *transaction, struct error *err)
 {
     struct state *state = transaction->state;
-    struct graph *meant, *found;
-    struct bytes stored;
+    struct graph *found;
 
-    transaction->snapshot.written = transaction->snapshot.planned;
-    if (!state->store->ops->rewrites)
-        return 0;
-    if (state->store->ops->read(state->store, &stored, err) < 0 ||
-        formats_load(state->arena, stored, &found, NULL, err) < 0 ||
-        formats_load(state->arena, new_bytes(transaction), &meant, NULL, err) < 0)
+    if (read_again(state, &found, err) < 0)
         return error_wrap(err, "the state was written, but could not be read back");
-    if (!same_resources(meant, found))
+    if (!same_resources(transaction->planned, found))
         return error_set(
             err, "the state was written, but reads back with other resources: another writer "
                  "came straight after. Scan it again");
     transaction->snapshot.written = format_digest(state->arena, found->text, found->serial);
     return 0;
+}
+
+static void add_warning(struct state *state, const char *sentence)
+{
+    const char *earlier = state->report.snapshot_warning;
+
+    state->report.snapshot_warning =
+        arena_printf(state->arena, "%s%s%s%s", text_or(earlier, ""), earlier ? " " : "", sentence,
+                     text_ends(sentence, ".") ? "" : ".");
 }
 
 static int discard_snapshot(struct transaction *transaction)
@@ -247,6 +265,30 @@ static int discard_snapshot(struct transaction *transaction)
     return -1;
 }
 
+/* A native tool's request may be on its way still, so the old state proves nothing. */
+static int after_failed_push(struct transaction *transaction, struct error *err)
+{
+    struct state *state = transaction->state;
+    struct snapshot *snapshot = &transaction->snapshot;
+    struct arena *arena = state->arena;
+    struct error ignored;
+    struct graph *found;
+
+    if (state->store->refused)
+        return discard_snapshot(transaction);
+    if (read_again(state, &found, &ignored) == 0 && !bytes_equal(found->text, state->stored) &&
+        text_is(resources_digest(arena, found), snapshot->planned_resources)) {
+        snapshot->written = format_digest(arena, found->text, found->serial);
+        add_warning(state, arena_printf(arena, "The state was written, although %s", err->text));
+        return 0;
+    }
+    state->report.snapshot = snapshot_short_id(arena, snapshot);
+    return error_set(err,
+                     "%s. Whether the state was written is not known, since a write can still land "
+                     "later. Snapshot %s is kept, and `%s` will tell",
+                     err->text, state->report.snapshot, state_command(state, "history"));
+}
+
 /* A failed write may have changed nothing, everything, or something; what it holds now tells. */
 static int after_failed_write(struct transaction *transaction, struct error *err)
 {
@@ -254,12 +296,13 @@ static int after_failed_write(struct transaction *transaction, struct error *err
     struct error ignored;
     bool same = false;
 
-    if (state->store->refused ||
-        (store_holds(state->store, state->stored, &same, &ignored) == 0 && same))
+    if (store_holds(state->store, state->stored, &same, &ignored) == 0 && same)
         return discard_snapshot(transaction);
     if (store_holds(state->store, new_bytes(transaction), &same, &ignored) == 0 && same) {
-        state->report.snapshot_warning = arena_printf(
-            state->arena, "The state was written, but may not survive a power cut: %s", err->text);
+        add_warning(state,
+                    arena_printf(state->arena,
+                                 "The state was written, but may not survive a power cut: %s",
+                                 err->text));
         return 0;
     }
     return error_set(err, "%s. The state may have changed; `%s --to %s` puts back what was there",
@@ -284,12 +327,20 @@ static int compare_and_write(struct transaction *transaction, struct error *err)
                     store->label);
         return discard_snapshot(transaction);
     }
+    if (cleanup_interrupted()) {
+        error_write(err, "interrupted; nothing was written");
+        return discard_snapshot(transaction);
+    }
+
+    bool native = store->ops->rewrites;
     if (store->ops->write(store, state->stored, &transaction->change->stored, err) < 0 &&
-        after_failed_write(transaction, err) < 0)
+        (native ? after_failed_push : after_failed_write)(transaction, err) < 0)
         return -1;
     state->report.written = true;
     state->report.snapshot = snapshot_short_id(state->arena, &transaction->snapshot);
-    if (read_back(transaction, err) < 0)
+    if (!native)
+        transaction->snapshot.written = transaction->snapshot.planned;
+    if (!transaction->snapshot.written && read_back(transaction, err) < 0)
         return -1;
     repository_confirm(transaction->repository, &transaction->snapshot, &ignored);
     return 0;
@@ -303,11 +354,11 @@ static void report_written(struct state *state)
 
     report->snapshot_directory = path_relative(arena, state->snapshot_directory);
     report->undo_command = state_command(state, "rollback");
-    if (graph && !snapshot_key() && !report->snapshot_warning &&
-        graph->format->has_clear_secrets(graph))
-        report->snapshot_warning =
+    if (graph && !snapshot_key() && graph->format->has_clear_secrets(graph))
+        add_warning(
+            state,
             "The state holds secrets in clear, and so does the snapshot; set " SNAPSHOT_KEY_VARIABLE
-            " to encrypt snapshots.";
+            " to encrypt snapshots");
     if (!graph || !graph->is_export || !state->store->path)
         return;
     report->import_command =
@@ -330,8 +381,13 @@ int write_state(struct state *state, struct change *change, struct error *err)
     if (result == 0) {
         cleanup_hold_signals();
         result = compare_and_write(&transaction, err);
-        cleanup_release_signals();
+        if (!cleanup_interrupted())
+            cleanup_release_signals();
     }
+    if (store->lock_warning && result < 0)
+        error_write(err, "%s. %s", err->text, store->lock_warning);
+    else if (store->lock_warning)
+        add_warning(state, store->lock_warning);
     if (store->ops->unstage)
         store->ops->unstage(store);
     if (store->ops->unlock)

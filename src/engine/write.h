@@ -25,7 +25,10 @@ int write_check_idle(struct state *state, struct error *err);
 /* Says that a write may follow, so that a large state can be packed for its snapshot meanwhile. */
 void write_expect(struct state *state);
 
-/* Locks, snapshots, compares, writes and reads back. Fills in state->report. */
+/*
+ * Locks, snapshots, compares, writes and reads back. Fills in state->report. A signal that comes
+ * during the write stays held back, for the caller to release once it has told the outcome.
+ */
 int write_state(struct state *state, struct change *change, struct error *err);
 
 #endif

@@ -7,14 +7,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The most that are read from each of --previous and the state's own history. */
+#define MOST_OLDER_STATES 25
+
 struct file_draft;
 struct store;
 
 struct older_state {
     const char *name;
-    int64_t time; /* nanoseconds since 1970, for ordering only */
-    const char *path;
-    const char *version;
+    int64_t time;     /* nanoseconds since 1970, for ordering only */
+    const char *path; /* NULL if it is not a file */
+    size_t number;    /* then the store knows it by this */
 };
 
 typedef LIST(struct older_state) older_list;
@@ -27,6 +30,8 @@ struct store_ops {
 
     int (*read)(struct store *store, struct bytes *stored, struct error *err);
 
+    /* Fails if it is known beforehand that a write would not be safe. */
+    int (*check_writable)(struct store *store, struct error *err);
     /* Fails, naming the holder, if another holds the lock or an update is running. */
     int (*check_idle)(struct store *store, struct error *err);
     int (*lock)(struct store *store, struct error *err);
@@ -43,7 +48,10 @@ struct store_ops {
     void (*unstage)(struct store *store);
     int (*write)(struct store *store, struct bytes old, const struct rope *new, struct error *err);
 
-    /* Earlier versions, in any order. One with no path is read with read_older(). */
+    /*
+     * Earlier versions, in any order. One with no path is read with read_older(), whose bytes
+     * last until the arena's release or the next call.
+     */
     int (*list_older)(struct store *store, older_list *older, struct error *err);
     int (*read_older)(struct store *store, struct arena *arena, const struct older_state *older,
                       bool revealed, struct bytes *stored, struct error *err);
@@ -61,12 +69,17 @@ struct store {
     const char *native_command; /* how a shell runs its tool in its project, or NULL */
     const char *stack, *workspace; /* as the native tool names it, or NULL */
     bool refused;                  /* the last write was turned down, and so changed nothing */
+    const char *lock_warning;      /* the last write may have left its lock: what to do; or NULL */
     bool encrypted;                /* what is read is clear text, though it is stored encrypted */
 
     /* The state with its secrets in clear, from the native tool. May be NULL. Never stored. */
     int (*reveal)(struct store *store, struct bytes *text, struct error *err);
 
-    const struct native_tool *tool; /* the store's own */
+    /* The store's own. */
+    const struct native_tool *tool;
+    const char *backend_url;
+    struct bucket *bucket;
+    int64_t request_timeout;
     struct file_draft *draft;
     int lock_fd;
     const char *lock_path;

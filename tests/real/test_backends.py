@@ -97,9 +97,7 @@ def test_a_writer_just_before_the_push_loses_nothing(sf, lab, tool):
         ' "$@"\n',
     )
     wrapper.chmod(0o755)
-    assert "another writer" in sf.error(
-        *PRUNE, *AGENT, "--binary", wrapper, env={"TF_CLI_ARGS_state_push": "-force"}
-    )
+    assert "another writer" in sf.error(*PRUNE, *AGENT, "--binary", wrapper)
     assert project.addresses() == BOTH | {"terraform_data.late"}
     assert not sf.json("history")["snapshots"]
 

@@ -81,6 +81,13 @@ REFUSALS = [
     ("warning: A new version is available\n" + PULUMI, "line 1, column 1: other text comes before"),
     ("[WARN] provider is old\n" + STATE, "line 1, column 2: other text comes before"),
     ("2026/01/02 warning\n" + STATE, "line 1, column 5: other text comes before"),
+    ("2026-01-02T03:04:05.678Z [INFO]  Terraform version: 1.9.0\n" + STATE, "unset TF_LOG"),
+    (STATE + '{"@level":"debug","@message":"done"}\n', "log is mixed into it"),
+    (b"\0GITCRYPT\0" + bytes(range(256)), "git-crypt unlock"),
+    ("version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 9\n", "git lfs pull"),
+    ('{"data": "ENC[AES256_GCM,data:x]", "sops": {"mac": ""}}', "encrypted by sops"),
+    ('{"version": "ENC[AES256_GCM,data:x]", "lineage": "ENC[]", "sops": {}}', "sops decrypt"),
+    ("version: ENC[AES256_GCM,data:x]\nsops:\n  mac: x\n", "by sops;"),
     (STATE + "Done.\n", "more text follows the JSON"),
     (
         STATE.replace('"outputs": {}', '"outputs": {"a": 1,}'),
@@ -176,13 +183,13 @@ def test_integrity_faults_are_reported_and_do_not_stop_a_prune(sf, damage, fault
     assert "setup" not in path.read_text()
 
 
-def run_capped(sf, *args, memory):
+def run_capped(sf, *args, memory, stdin=None):
     """A sanitizer reserves terabytes of address space, so it gets its own limit instead."""
     sanitized = b"__asan_init" in open(PROGRAM, "rb").read()
     limit = None if sanitized else lambda: resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     env = sf.environment({"ASAN_OPTIONS": f"exitcode=99:hard_rss_limit_mb={3 * memory >> 20}"})
     return subprocess.run(
-        [PROGRAM, *args], env=env, preexec_fn=limit, capture_output=True, text=True
+        [PROGRAM, *args], env=env, preexec_fn=limit, stdin=stdin, capture_output=True, text=True
     )
 
 
@@ -191,6 +198,26 @@ def test_a_huge_file_is_refused_unread(sf):
     with path.open("r+") as file:
         file.truncate(2**30 + 1)
     assert "larger than 1 GiB" in run_capped(sf, "scan", path, memory=256 << 20).stderr
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_an_endless_pipe_that_is_no_state_is_refused_by_its_beginning(sf, name):
+    with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as source:
+        said = run_capped(sf, "scan", name, memory=256 << 20, stdin=source.stdout).stderr
+    assert "not valid JSON: line 1, column 1" in said
+
+
+def test_huge_standard_input_from_a_file_is_refused_unread(sf):
+    with sf.write("huge.json", "{").open("r+") as file:
+        file.truncate(2**30 + 1)
+        said = run_capped(sf, "scan", "-", memory=256 << 20, stdin=file).stderr
+    assert "standard input is larger than 1 GiB" in said
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_long_state_comes_through_a_pipe_whole(sf, encoding):
+    text = ("\n" + STATE + " " * 2**21).encode(encoding).decode(errors="surrogateescape")
+    assert sf.scan("-", "--offline", input=text).state["resources"] == 3
 
 
 def test_a_compression_bomb_is_refused_without_being_unpacked_into_memory(sf):

@@ -1,10 +1,12 @@
 """Finding states, scanning many at once, and statefix.yaml."""
 
 import json
+import os
+import subprocess
 
 import pytest
 import yaml
-from support.run import validate
+from support.run import PROGRAM, validate
 from support.states import State, arn, instance_id, one_cluster, one_host
 
 BLUE = ("--offline", "--assume-gone", "aws_eks_cluster.blue")
@@ -217,3 +219,22 @@ class TestConfiguration:
         )
         report = sf.scan(sf.write("terraform.tfstate", state))
         assert report.verdicts == {"vm": verdict} and bool(report.remove) == (verdict == "gone")
+
+
+@pytest.mark.parametrize("mode", [0o000, 0o444])
+def test_an_unreadable_directory_is_reported_and_hides_no_other(sf, mode):
+    for name in ("a", "closed", "z"):
+        sf.write(f"{name}/terraform.tfstate", one_cluster())
+    (sf.directory / "closed").chmod(mode)
+    # Root reads everything, until it gives up the capabilities for that.
+    limited = ["setpriv", "--bounding-set=-all"] * (os.geteuid() == 0)
+    result = subprocess.run(
+        [*limited, PROGRAM, "scan", "--recursive", "--offline", "--format", "json"],
+        cwd=sf.directory,
+        env=sf.environment(),
+        capture_output=True,
+    )
+    (sf.directory / "closed").chmod(0o700)
+    errors = {state["state"]: state["error"] for state in json.loads(result.stdout)["states"]}
+    assert result.returncode == 1 and "Permission denied" in errors.pop("closed")
+    assert errors == {"a/terraform.tfstate": None, "z/terraform.tfstate": None}

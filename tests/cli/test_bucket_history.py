@@ -1,0 +1,129 @@
+"""Older states in S3: settings and faults, against stand-ins. tests/real has moto's."""
+
+import json
+import sys
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from aws_standin import Reply, Server
+from support.states import State, one_host
+
+
+class Versions(Server):
+    """One key with these versions, the newest first, all written in the same second."""
+
+    key, versions = "env/app state", ()
+
+    def answer(self, request):
+        query = parse_qs(urlsplit(request.path).query)
+        if "versionId" in query:
+            return Reply(body=self.versions[int(query["versionId"][0])])
+        assert query["prefix"] == [self.key]
+        entries = [(self.key, *pair) for pair in enumerate(self.versions)]
+        listed = "".join(
+            f"<Version><Key>{key}</Key><VersionId>{index}</VersionId><ETag>{hash(text)}</ETag>"
+            f"<IsLatest>{str(index == 0).lower()}</IsLatest><Size>{len(text)}</Size>"
+            "<LastModified>2024-05-06T07:08:09.000Z</LastModified></Version>"
+            for key, index, text in [*entries, (f"{self.key}.tflock", 999, "{}")]
+        )
+        return Reply(body=f"<ListVersionsResult>{listed}</ListVersionsResult>")
+
+
+def refreshed(serial):
+    """A namespace whose cluster a refresh has dropped."""
+    state = State(serial=serial)
+    state.add("kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=["aws_eks_cluster.blue"])
+    return state
+
+
+def deployed():
+    state = refreshed(1)
+    state.cluster("blue")
+    return state.dump()
+
+
+def use_tool(sf, name, script):
+    sf.write(f"bin/{name}", f"#!{sys.executable} -S\nimport sys\n{script}").chmod(0o755)
+    sf.env["PATH"] = sf.directory / "bin"
+
+
+def configure(sf, bucket, **settings):
+    config = {"bucket": "b", "key": bucket.key, "region": "eu-west-1", "profile": None}
+    config.update(endpoints={"s3": bucket.url}, **settings)
+    sf.write(".terraform/terraform.tfstate", json.dumps({"backend": {"type": "s3", "config": config}}))
+
+
+@pytest.fixture
+def bucket(sf, aws):
+    server = Versions()
+    server.versions = [refreshed(99).dump(), deployed()]
+    sf.write("main.tf", "")
+    sf.write("remote", server.versions[0])
+    use_tool(sf, "terraform", "print('stage' if 'list' in sys.argv else open('remote').read())")
+    configure(sf, server)
+    yield server
+    server.close()
+
+
+def test_the_backends_own_endpoint_region_keys_and_workspace_are_used(sf, bucket):
+    configure(sf, bucket, access_key="OWN", secret_key="s", workspace_key_prefix="w")
+    bucket.key = f"w/stage/{bucket.key}"
+    report = sf.scan("--workspace", "stage", code=2)
+    assert report.remove == {"kubernetes_namespace.app"}
+    assert report.row("kubernetes_namespace.app")["remembered_from"].startswith("version 1 of s3://b/")
+    assert bucket.requests[-1].path == "/b/w/stage/env/app%20state?versionId=1"
+    assert {(each.scope[0], *each.scope[2:]) for each in bucket.requests} == {("OWN", "eu-west-1", "s3")}
+
+
+def test_the_backends_profile_comes_before_the_environment(sf, bucket):
+    sf.write("home/.aws/credentials", "[state]\naws_access_key_id=PROFILE\naws_secret_access_key=s")
+    configure(sf, bucket, profile="state")
+    assert sf.scan().remove and {each.scope[0] for each in bucket.requests} == {"PROFILE"}
+
+
+def test_other_credentials_than_the_tools_are_never_sent(sf, bucket):
+    configure(sf, bucket, shared_credentials_files=["elsewhere"])
+    assert "shared_credentials_files" in sf.scan().warnings and not bucket.requests
+
+
+def test_a_backend_that_only_a_state_names_is_not_asked(sf, bucket):
+    pointer = json.loads((sf.directory / ".terraform/terraform.tfstate").read_text())
+    sf.scan(sf.write("a.tfstate", json.dumps({**refreshed(2).document(), **pointer})))
+    assert not bucket.requests
+
+
+@pytest.mark.parametrize("between, found", [(24, True), (25, False)])
+def test_the_limit_is_said_when_it_cuts_the_search_short(sf, bucket, between, found):
+    bucket.versions[1:1] = [refreshed(98 - age).dump() for age in range(between)] * 2
+    report = sf.scan()
+    assert bool(report.remove) == found and ("only the newest 25" in report.warnings) != found
+    assert len(bucket.requests) == 1 + 25
+
+
+@pytest.mark.parametrize("at", ["versions=", "versionId="])
+@pytest.mark.parametrize(
+    "reply, cause",
+    [
+        (Reply(403, "<Error><Code>AccessDenied</Code><Message>token</Message></Error>"), "403 AccessDenied"),
+        (Reply(hang=True), "the bucket b: "),
+    ],
+)
+def test_unreadable_history_is_said_once_and_does_not_fail_a_healthy_stack(sf, aws, bucket, at, reply, cause):
+    state = State(serial=99)
+    state.add("kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=[state.cluster("blue")])
+    sf.write("remote", state)
+    aws.clusters["blue"] = "2024-01-02T03:04:05Z"
+    bucket.versions += [refreshed(serial).dump() for serial in range(20)]
+    bucket.intercept = lambda request: reply if at in request.path else None
+    warnings = sf.scan("--timeout", "1s", code=0).warnings
+    assert warnings.count(cause) == 1 and "token" not in warnings and len(bucket.requests) <= 4
+
+
+def test_pulumis_history_in_a_bucket_that_cannot_be_read_is_said(sf, aws):
+    stack = one_host()
+    stack.refresh_away(stack.resources[2])
+    answers = {"export": stack.dump(), "history": "[{}, {}]", "--json": '{"url": "gs://b"}'}
+    sf.write("Pulumi.yaml", "name: shop")
+    use_tool(sf, "pulumi", f"print({answers!r}[sys.argv[2]])")
+    warnings = sf.scan("--stack", "dev", "--offline").warnings
+    assert ".pulumi/history/shop/dev" in warnings and "--previous" in warnings

@@ -11,4 +11,11 @@
  */
 struct project *project_load(struct graph *graph, const char *directory, const char *workspace);
 
+/*
+ * The same files, for another version of the state. Modules are parsed once for both, into the
+ * first graph's arena, which must outlive the second's. The two must not be asked from two threads
+ * at once.
+ */
+struct project *project_for_graph(struct project *loaded, struct graph *graph);
+
 #endif

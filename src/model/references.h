@@ -40,7 +40,7 @@ struct origin {
     bool data;
     node_list nodes; /* the instances that can be meant; none if the state lacks them */
     bool exact;      /* every key was worked out, so one instance is meant */
-    const struct instance *instance; /* the adapter's own, for origin_argument() */
+    struct instance *instance; /* the adapter's own, for origin_argument() */
 
     /*
      * RESOURCE: the attribute, without list indexes ("certificate_authority.data"); "" for the

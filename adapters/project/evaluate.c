@@ -1,0 +1,535 @@
+/* Expressions and bodies as partial values. */
+#include "adapters/project/resolver.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define SPLAT_ELEMENT "*"
+
+const struct scope *scope_new(struct resolver *resolver, struct scope scope)
+{
+    struct scope *copy = ARENA_NEW(resolver->arena, struct scope);
+
+    *copy = scope;
+    return copy;
+}
+
+const struct scope *scope_in(struct resolver *resolver, struct instance *instance,
+                             const struct item *item)
+{
+    return scope_new(resolver,
+                     (struct scope){item->file, instance->object->module, .self = instance});
+}
+
+static const struct scope *bind(struct resolver *resolver, const struct scope *outer,
+                                const char *name, struct thunk *value)
+{
+    struct scope scope = *outer;
+
+    scope.name = name;
+    scope.bound = value;
+    scope.outer = outer;
+    return scope_new(resolver, scope);
+}
+
+static struct thunk *bound_to(const struct scope *scope, const char *name)
+{
+    for (; scope && scope->name; scope = scope->outer)
+        if (text_is(scope->name, name))
+            return scope->bound;
+    return NULL;
+}
+
+static struct partial *compute(struct resolver *resolver, struct thunk *thunk)
+{
+    if (!thunk->source)
+        return evaluate(resolver, thunk->scope, thunk->expr);
+    if (!resolver_descend(resolver))
+        return partial_too_complex(resolver, (struct site){"."});
+
+    struct partial *value = thunk_force(resolver, thunk->source);
+    if (thunk->expr)
+        value = convert_to_type(resolver, value, thunk->scope, thunk->expr);
+    resolver->depth--;
+    return value;
+}
+
+struct partial *thunk_force(struct resolver *resolver, struct thunk *thunk)
+{
+    if (thunk->in_progress)
+        return partial_unknown(resolver,
+                               thunk->expr ? (struct site){thunk->scope->file, thunk->expr->line}
+                                           : (struct site){"."},
+                               "it refers to itself");
+    if (!thunk->value) {
+        const char *assumed = resolver->assumed;
+        bool may_fail = resolver->may_fail;
+
+        resolver->assumed = NULL;
+        thunk->in_progress = true;
+        thunk->value = compute(resolver, thunk);
+        thunk->in_progress = false;
+        thunk->assumed = resolver->assumed;
+        resolver->assumed = assumed;
+        resolver->may_fail = may_fail;
+    }
+    resolver->assumed = text_or(resolver->assumed, thunk->assumed);
+    return thunk->value;
+}
+
+struct partial *thunk_force_named(struct resolver *resolver, struct thunk *thunk)
+{
+    struct partial *value = thunk_force(resolver, thunk);
+
+    return value->kind == PARTIAL_ERROR
+               ? partial_unknown(resolver, value->site, "it selects what does not exist")
+               : value;
+}
+
+static struct partial *builtin_value(struct resolver *resolver, const struct scope *scope,
+                                     const char *name, struct site site)
+{
+    const char *text = NULL;
+
+    if (text_is(name, "terraform.workspace") || text_is(name, "tofu.workspace"))
+        text = resolver->workspace;
+    else if (text_is(name, "path.cwd"))
+        text = resolver->working_directory;
+    else if (text_is(name, "path.root") || (text_is(name, "path.module") && !scope->module->object))
+        text = ".";
+    else if (text_is(name, "path.module") && scope->module->files->directory)
+        text = file_reader_name(resolver->reader, scope->module->files->directory);
+    return text ? partial_literal(resolver, PARTIAL_STRING, site, text)
+                : partial_unknown(resolver, site,
+                                  arena_printf(resolver->arena, "%s is not known", name));
+}
+
+/* `root`.`name`, where the root is not a value by itself. NULL if it is, or needs a third word. */
+static struct partial *named_value(struct resolver *resolver, const struct scope *scope,
+                                   const char *root, const char *name, struct site site)
+{
+    if (bound_to(scope, root) || text_is(root, "self"))
+        return NULL;
+    if (scope->unit)
+        return terragrunt_value(resolver, scope->unit, root, name, site);
+    if (!scope->module || text_is(root, "data") || text_is(root, "ephemeral"))
+        return NULL;
+    if (text_is(root, "count") || text_is(root, "each"))
+        return scope->self ? instance_repetition(resolver, scope->self, name, site) : NULL;
+
+    const char *whole = arena_printf(resolver->arena, "%s.%s", root, name);
+    if (text_is(root, "var") || text_is(root, "local"))
+        return module_value(resolver, scope->module, whole, site);
+    if (text_is(root, "path") || text_is(root, "terraform") || text_is(root, "tofu"))
+        return builtin_value(resolver, scope, whole, site);
+    return object_value(resolver, object_named(resolver, scope->module, whole), site);
+}
+
+/* data.type.name, ephemeral.type.name or resource.type.name; or else NULL. */
+static const char *three_word_name(struct resolver *resolver, const struct scope *scope,
+                                   const struct expr *expr)
+{
+    const struct expr *type = expr->first, *mode = type->first;
+
+    if (!scope->module || type->kind != EXPR_ATTRIBUTE || mode->kind != EXPR_VARIABLE ||
+        bound_to(scope, mode->text))
+        return NULL;
+    if (text_is(mode->text, "resource"))
+        return arena_printf(resolver->arena, "%s.%s", type->text, expr->text);
+    if (text_is(mode->text, "data") || text_is(mode->text, "ephemeral"))
+        return arena_printf(resolver->arena, "%s.%s.%s", mode->text, type->text, expr->text);
+    return NULL;
+}
+
+static struct partial *evaluate_attribute(struct resolver *resolver, const struct scope *scope,
+                                          const struct expr *expr, struct site site)
+{
+    const char *name = three_word_name(resolver, scope, expr);
+    struct partial *named = NULL;
+
+    if (name)
+        return object_value(resolver, object_named(resolver, scope->module, name), site);
+    if (expr->first->kind == EXPR_VARIABLE)
+        named = named_value(resolver, scope, expr->first->text, expr->text, site);
+    return named ? named
+                 : partial_select(resolver, evaluate(resolver, scope, expr->first), expr->text);
+}
+
+static struct partial *evaluate_variable(struct resolver *resolver, const struct scope *scope,
+                                         const char *name, struct site site)
+{
+    struct thunk *bound = bound_to(scope, name);
+
+    if (bound)
+        return thunk_force(resolver, bound);
+    if (scope->self && text_is(name, "self"))
+        return instance_value(resolver, scope->self, site);
+
+    struct partial *filled = terragrunt_fill(resolver, name, site);
+    return filled ? filled : partial_unknown(resolver, site, "it names nothing that is known");
+}
+
+/* A condition or a key that settles nothing leaves the answer resting on no assumption. */
+static struct partial *evaluate_selector(struct resolver *resolver, const struct scope *scope,
+                                         const struct expr *expr)
+{
+    const char *assumed = resolver->assumed;
+    struct partial *value = evaluate(resolver, scope, expr);
+
+    if (value->kind == PARTIAL_UNKNOWN)
+        resolver->assumed = assumed;
+    return value;
+}
+
+static struct partial *evaluate_conditional(struct resolver *resolver, const struct scope *scope,
+                                            const struct expr *expr)
+{
+    const struct expr *if_true = expr->first->next, *if_false = if_true->next;
+    struct partial *condition = evaluate_selector(resolver, scope, expr->first);
+
+    if (condition->kind == PARTIAL_ERROR)
+        return condition;
+    if (text_is(condition->text, "true"))
+        return evaluate(resolver, scope, if_true);
+    if (text_is(condition->text, "false"))
+        return evaluate(resolver, scope, if_false);
+
+    struct partial *one = evaluate(resolver, scope, if_true);
+    return partial_either(resolver, one, evaluate(resolver, scope, if_false));
+}
+
+static struct partial *evaluate_splat(struct resolver *resolver, const struct scope *scope,
+                                      const struct expr *expr, struct site site)
+{
+    struct partial *source = evaluate(resolver, scope, expr->first);
+    struct partial *list = partial_new(resolver, PARTIAL_LIST, site);
+    bool whole_object = source->kind == PARTIAL_REFERENCE && !source->base;
+
+    if (source->kind == PARTIAL_ERROR || source->kind == PARTIAL_NULL)
+        return source->kind == PARTIAL_ERROR ? source : list;
+
+    /* What is not a list counts as a list of one. */
+    struct partial *members = partial_members(resolver, source);
+    if (whole_object || partial_is_literal(source) || source->kind == PARTIAL_MODULE ||
+        members->kind == PARTIAL_MAP) {
+        members = partial_new(resolver, PARTIAL_LIST, site);
+        partial_add(resolver, members, (struct member){NULL, thunk_of(resolver, source)}, true);
+    }
+    for (size_t i = 0; i < members->members.count; i++) {
+        struct member member = members->members.items[i];
+
+        member.value = thunk_new(resolver, bind(resolver, scope, SPLAT_ELEMENT, member.value),
+                                 expr->first->next);
+        partial_add(resolver, list, member, i < members->settled);
+    }
+    return list;
+}
+
+static bool is_sure(const struct partial *collection, size_t position)
+{
+    return !collection->open ||
+           (collection->kind == PARTIAL_LIST && position < collection->settled);
+}
+
+static struct thunk *key_at(struct resolver *resolver, const struct partial *collection,
+                            size_t position)
+{
+    const struct member *member = &collection->members.items[position];
+    struct site site = collection->site;
+
+    if (collection->is_set)
+        return member->value;
+    if (member->key)
+        return thunk_of(resolver, partial_literal(resolver, PARTIAL_STRING, site, member->key));
+    if (is_sure(collection, position))
+        return thunk_of(resolver, partial_number(resolver, site, (double)position));
+    return thunk_of(resolver, partial_unknown(resolver, site, "the keys are not known"));
+}
+
+/* `key => value...` */
+static void add_to_group(struct resolver *resolver, struct partial *map, struct member member,
+                         bool sure)
+{
+    struct thunk *known = member.key ? map_get(&map->by_key, member.key) : NULL;
+    struct partial *group =
+        known ? thunk_force(resolver, known) : partial_new(resolver, PARTIAL_LIST, map->site);
+
+    partial_add(resolver, group, member, sure && member.key);
+    member.value = thunk_of(resolver, group);
+    partial_add(resolver, map, member, sure);
+}
+
+static struct partial *evaluate_for(struct resolver *resolver, const struct scope *scope,
+                                    const struct expr *expr, struct site site)
+{
+    const struct expr *condition = expr->first->next, *value = condition->next, *key = value->next;
+    struct partial *source = evaluate(resolver, scope, expr->first);
+    struct partial *result = partial_new(resolver, key ? PARTIAL_MAP : PARTIAL_LIST, site);
+
+    if (source->kind == PARTIAL_ERROR || partial_is_literal(source))
+        return partial_new(resolver, PARTIAL_ERROR, site);
+    source = partial_members(resolver, source);
+    for (size_t i = 0; i < source->members.count && resolver->steps_left; i++) {
+        struct member member = source->members.items[i];
+        const struct scope *inner = bind(resolver, scope, expr->text, member.value);
+
+        if (expr->key_name)
+            inner = bind(resolver, inner, expr->key_name, key_at(resolver, source, i));
+
+        const char *kept = evaluate_selector(resolver, inner, condition)->text;
+        bool sure = is_sure(source, i) && text_is(kept, "true");
+        if (text_is(kept, "false"))
+            continue;
+        member.key = key ? partial_key_text(resolver, evaluate(resolver, inner, key)) : NULL;
+        member.value = thunk_new(resolver, inner, value);
+
+        /* Members that may be absent can share a key, and then either may be the one. */
+        struct thunk *rival = member.key ? map_get(&result->by_key, member.key) : NULL;
+        if (rival && !expr->ellipsis) {
+            struct partial *one = thunk_force(resolver, rival);
+
+            member.value = thunk_of(
+                resolver, partial_either(resolver, one, thunk_force(resolver, member.value)));
+        }
+        if (expr->ellipsis)
+            add_to_group(resolver, result, member, sure);
+        else
+            partial_add(resolver, result, member, sure);
+    }
+    return result;
+}
+
+static struct partial *evaluate_template(struct resolver *resolver, const struct scope *scope,
+                                         const struct expr *expr, struct site site)
+{
+    partial_list parts = {0};
+
+    if (expr->kind == EXPR_JOIN) {
+        struct partial *list = evaluate(resolver, scope, expr->first);
+
+        if (list->kind != PARTIAL_LIST || list->open)
+            return partial_mix(resolver, site, (partial_list){&list, 1, 1});
+        EACH (member, list->members)
+            LIST_PUSH(resolver->arena, parts, thunk_force(resolver, member->value));
+    } else {
+        HCL_EACH (part, expr->first)
+            LIST_PUSH(resolver->arena, parts, evaluate(resolver, scope, part));
+    }
+    return partial_concatenation(resolver, site, parts);
+}
+
+static struct partial *evaluate_collection(struct resolver *resolver, const struct scope *scope,
+                                           const struct expr *expr, struct site site)
+{
+    bool keyed = expr->kind == EXPR_OBJECT;
+    struct partial *result = partial_new(resolver, keyed ? PARTIAL_MAP : PARTIAL_LIST, site);
+
+    HCL_EACH (element, expr->first) {
+        const char *key = NULL;
+
+        if (keyed) {
+            key = evaluate(resolver, scope, element)->text;
+            element = element->next;
+        }
+        partial_add(resolver, result, (struct member){key, thunk_new(resolver, scope, element)},
+                    true);
+    }
+    return result;
+}
+
+static struct partial *evaluate_literal(struct resolver *resolver, const struct expr *expr,
+                                        struct site site)
+{
+    struct partial *value = terragrunt_fill(resolver, expr->text, site);
+    double number;
+
+    if (value)
+        return value;
+    value = partial_literal(resolver, PARTIAL_STRING, site, expr->text);
+    if (expr->kind == EXPR_STRING)
+        return value;
+    return partial_as_number(value, &number)
+               ? partial_number(resolver, site, number)
+               : partial_unknown(resolver, site, "the number is too long to work with");
+}
+
+static struct partial *evaluate_kind(struct resolver *resolver, const struct scope *scope,
+                                     const struct expr *expr, struct site site)
+{
+    switch (expr->kind) {
+    case EXPR_NULL:
+        return partial_new(resolver, PARTIAL_NULL, site);
+    case EXPR_BOOL:
+        return partial_literal(resolver, PARTIAL_BOOL, site, expr->text);
+    case EXPR_NUMBER:
+    case EXPR_STRING:
+        return evaluate_literal(resolver, expr, site);
+    case EXPR_TEMPLATE:
+    case EXPR_JOIN:
+        return evaluate_template(resolver, scope, expr, site);
+    case EXPR_TUPLE:
+    case EXPR_OBJECT:
+        return evaluate_collection(resolver, scope, expr, site);
+    case EXPR_VARIABLE:
+        return evaluate_variable(resolver, scope, expr->text, site);
+    case EXPR_ELEMENT:
+        return evaluate_variable(resolver, scope, SPLAT_ELEMENT, site);
+    case EXPR_ATTRIBUTE:
+        return evaluate_attribute(resolver, scope, expr, site);
+    case EXPR_SPLAT:
+        return evaluate_splat(resolver, scope, expr, site);
+    case EXPR_CALL:
+        return evaluate_call(resolver, scope, expr);
+    case EXPR_OPERATOR:
+        return evaluate_operator(resolver, scope, expr);
+    case EXPR_CONDITIONAL:
+        return evaluate_conditional(resolver, scope, expr);
+    case EXPR_FOR:
+        return evaluate_for(resolver, scope, expr, site);
+    case EXPR_INDEX:
+        break;
+    }
+
+    struct partial *collection = evaluate(resolver, scope, expr->first);
+    return partial_index(resolver, collection,
+                         evaluate_selector(resolver, scope, expr->first->next));
+}
+
+static bool varies_by_instance(struct resolver *resolver, const struct expr *expr)
+{
+    resolver_spend(resolver, 1);
+    if (expr->kind == EXPR_VARIABLE)
+        return text_is(expr->text, "count") || text_is(expr->text, "each") ||
+               text_is(expr->text, "self");
+    HCL_EACH (child, expr->first)
+        if (varies_by_instance(resolver, child))
+            return true;
+    return false;
+}
+
+/* So that n instances which each index one list of n, as is usual, build it once. NULL if not. */
+static struct thunk *shared_by_instances(struct resolver *resolver, const struct scope *scope,
+                                         const struct expr *expr)
+{
+    bool builds = expr->kind == EXPR_SPLAT || expr->kind == EXPR_FOR || expr->kind == EXPR_CALL ||
+                  expr->kind == EXPR_TUPLE || expr->kind == EXPR_OBJECT;
+
+    if (!builds || !scope->self || !scope->self->key || scope->name)
+        return NULL;
+
+    const char *key = arena_printf(resolver->arena, "%p", (const void *)expr);
+    void **place = map_place(resolver->arena, &scope->module->thunks, key);
+    if (!*place && !varies_by_instance(resolver, expr))
+        *place = thunk_new(resolver,
+                           scope_new(resolver, (struct scope){scope->file, scope->module}), expr);
+    return *place;
+}
+
+struct partial *evaluate(struct resolver *resolver, const struct scope *scope,
+                         const struct expr *expr)
+{
+    struct site site = {scope->file, expr->line};
+    bool selects = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_ATTRIBUTE ||
+                   expr->kind == EXPR_INDEX || expr->kind == EXPR_ELEMENT;
+
+    if (!resolver_descend(resolver))
+        return partial_too_complex(resolver, site);
+
+    struct thunk *shared = shared_by_instances(resolver, scope, expr);
+    struct partial *value =
+        shared ? thunk_force(resolver, shared) : evaluate_kind(resolver, scope, expr, site);
+    resolver->depth--;
+    /* What is computed from unknowns, or holds members not yet evaluated, could still fail. */
+    resolver->may_fail |= !selects && !partial_is_literal(value);
+    return resolver->steps_left ? value : partial_too_complex(resolver, site);
+}
+
+static struct partial *body_in(struct resolver *resolver, const struct scope *scope,
+                               const struct item *block);
+
+static void add_dynamic(struct resolver *resolver, const struct scope *scope,
+                        const struct item *block, struct partial *list)
+{
+    const struct item *for_each = hcl_argument(block->body, "for_each");
+    const struct item *content = hcl_block(block->body, "content");
+    const char *iterator = text_or(hcl_word(block->body, "iterator"), block->labels.items[0]);
+
+    if (!for_each || !content)
+        return;
+
+    struct partial *source = partial_members(resolver, evaluate(resolver, scope, for_each->value));
+    for (size_t i = 0; i < source->members.count && resolver->steps_left; i++) {
+        struct partial *each = partial_new(resolver, PARTIAL_MAP, site_of(block));
+
+        partial_add(resolver, each, (struct member){"key", key_at(resolver, source, i)}, true);
+        partial_add(resolver, each, (struct member){"value", source->members.items[i].value}, true);
+
+        const struct scope *inner = bind(resolver, scope, iterator, thunk_of(resolver, each));
+        partial_add(resolver, list,
+                    (struct member){NULL, thunk_of(resolver, body_in(resolver, inner, content))},
+                    is_sure(source, i));
+    }
+}
+
+static void add_block(struct resolver *resolver, const struct scope *scope,
+                      const struct item *block, struct partial *body, struct map *lists)
+{
+    bool dynamic = text_is(block->name, "dynamic") && block->labels.count;
+    const char *type = dynamic ? block->labels.items[0] : block->name;
+    struct thunk *list = map_get(lists, type);
+    const char *assumed = resolver->assumed;
+
+    if (!list) {
+        list = thunk_of(resolver, partial_new(resolver, PARTIAL_LIST, site_of(block)));
+        *map_place(resolver->arena, lists, type) = list;
+        partial_add(resolver, body, (struct member){type, list}, true);
+    }
+    resolver->assumed = list->assumed;
+    if (dynamic)
+        add_dynamic(resolver, scope, block, list->value);
+    else
+        partial_add(resolver, list->value,
+                    (struct member){NULL, thunk_of(resolver, body_in(resolver, scope, block))},
+                    true);
+    list->assumed = resolver->assumed;
+    resolver->assumed = assumed;
+}
+
+static struct partial *body_in(struct resolver *resolver, const struct scope *scope,
+                               const struct item *block)
+{
+    struct partial *body = partial_new(resolver, PARTIAL_MAP, site_of(block));
+    struct map lists = {0};
+
+    if (!resolver_descend(resolver))
+        return partial_too_complex(resolver, body->site);
+    HCL_EACH (item, block->body) {
+        /* An override file's items are among the others. */
+        if (item->file != scope->file) {
+            struct scope moved = *scope;
+
+            moved.file = item->file;
+            scope = scope_new(resolver, moved);
+        }
+        if (!item->value) {
+            add_block(resolver, scope, item, body, &lists);
+            continue;
+        }
+
+        struct thunk *value = thunk_new(resolver, scope, item->value);
+        if (map_get(&body->by_key, item->name))
+            value->value = partial_noted(
+                resolver, unreadable_at(resolver->arena, item->file, item->line,
+                                        "an argument is set twice", "remove one of them"));
+        partial_add(resolver, body, (struct member){item->name, value}, true);
+    }
+    resolver->depth--;
+    return resolver->steps_left ? body : partial_too_complex(resolver, body->site);
+}
+
+struct partial *evaluate_body(struct resolver *resolver, struct instance *instance,
+                              const struct item *block)
+{
+    return body_in(resolver, scope_in(resolver, instance, block), block);
+}

@@ -1,0 +1,402 @@
+/* The instances of resources and modules: what the files call for, and what the state has. */
+#include "adapters/project/resolver.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define MAX_COUNT 100000
+
+struct object *object_named(struct resolver *resolver, struct instance *module, const char *name)
+{
+    struct object *object = map_get(&module->objects, name);
+
+    if (!object) {
+        object = ARENA_NEW(resolver->arena, struct object);
+        object->module = module;
+        object->name = object->group = name;
+        if (module->object)
+            object->group = arena_printf(resolver->arena, "%s.%s", module->object->group, name);
+        *map_place(resolver->arena, &module->objects, name) = object;
+    }
+    return object;
+}
+
+struct declaration object_declaration(struct resolver *resolver, const struct object *object)
+{
+    if (object->unit)
+        return (struct declaration){0};
+    return module_files_find(module_files_of(resolver, object->module), object->name);
+}
+
+static bool is_module_call(const struct object *object)
+{
+    return object->name && text_starts(object->name, "module.");
+}
+
+static struct instance *new_instance(struct resolver *resolver, struct object *object,
+                                     enum instance_kind kind)
+{
+    struct instance *instance = ARENA_NEW(resolver->arena, struct instance);
+
+    instance->object = object;
+    instance->kind = kind;
+    return instance;
+}
+
+/* Terraform takes an instance without a key for [0] when `count` is added, and the reverse. */
+static const char *key_or_first(const char *key)
+{
+    return text_or(key, "0");
+}
+
+struct instance *object_instance(struct resolver *resolver, struct object *object, const char *key)
+{
+    void **place = map_place(resolver->arena, &object->by_key, key_or_first(key));
+
+    if (!*place)
+        *place = new_instance(resolver, object, INSTANCE_EXACT);
+
+    struct instance *instance = *place;
+    instance->key = text_or(instance->key, key);
+    return instance;
+}
+
+struct instance *object_any(struct resolver *resolver, struct object *object)
+{
+    if (!object->any)
+        object->any = new_instance(resolver, object, INSTANCE_ANY);
+    return object->any;
+}
+
+static struct instance *recorded_instance(struct resolver *resolver, struct object *object,
+                                          const char *key)
+{
+    struct instance *instance = object_instance(resolver, object, key);
+
+    if (!instance->is_recorded)
+        LIST_PUSH(resolver->arena, object->recorded, instance);
+    instance->is_recorded = true;
+    return instance;
+}
+
+const char *instance_key_in(struct arena *arena, const char *text)
+{
+    struct hcl_source source = {{text, strlen(text)}};
+    const struct expr *list = *text ? hcl_parse_expression(arena, &source) : NULL;
+
+    return list && list->kind == EXPR_TUPLE && list->first ? list->first->text : NULL;
+}
+
+static struct instance *instance_of_module(struct resolver *resolver, const struct module *module)
+{
+    struct instance *instance =
+        module ? map_get(&resolver->state_modules, module->address) : resolver->root;
+
+    if (instance || !module)
+        return instance;
+
+    const char *step = module->address + (module->outer ? strlen(module->outer->address) + 1 : 0);
+    size_t size = strcspn(step, "[");
+    struct object *call = object_named(resolver, instance_of_module(resolver, module->outer),
+                                       arena_strndup(resolver->arena, step, size));
+    instance = recorded_instance(resolver, call, instance_key_in(resolver->arena, step + size));
+    *map_place(resolver->arena, &resolver->state_modules, module->address) = instance;
+    return instance;
+}
+
+struct instance *instance_of_node(struct resolver *resolver, const struct node *node)
+{
+    const char *name = node->group->name + (node->module ? strlen(node->module->prefix) : 0);
+    struct object *object =
+        object_named(resolver, instance_of_module(resolver, node->module), name);
+
+    return recorded_instance(resolver, object,
+                             span_text(resolver->arena, span_get(node->entry, "index_key")));
+}
+
+/* Ties the state's entries to this object, and to its like in every instance of its module. */
+static void consult_state(struct resolver *resolver, const struct object *object)
+{
+    if (is_module_call(object)) {
+        if (!resolver->has_all_modules)
+            EACH (node, resolver->graph->nodes)
+                instance_of_module(resolver, (*node)->module);
+        resolver->has_all_modules = true;
+        return;
+    }
+
+    struct group *group = object->group ? map_get(&resolver->graph->groups, object->group) : NULL;
+    if (!group || map_get(&resolver->state_groups, group->name))
+        return;
+    *map_place(resolver->arena, &resolver->state_groups, group->name) = group;
+    EACH (node, group->members) {
+        struct instance *instance = instance_of_node(resolver, *node);
+
+        if (!(*node)->superseded)
+            LIST_PUSH(resolver->arena, instance->nodes, *node);
+    }
+}
+
+bool instance_is_exact(const struct instance *instance)
+{
+    for (; instance && instance->object; instance = instance->object->module)
+        if (instance->kind != INSTANCE_EXACT)
+            return false;
+    return true;
+}
+
+static bool could_be(const struct instance *pattern, const struct instance *exact)
+{
+    for (; pattern->object && exact->object;
+         pattern = pattern->object->module, exact = exact->object->module) {
+        bool same_key = text_is(key_or_first(pattern->key), key_or_first(exact->key));
+
+        if (pattern->kind == INSTANCE_UNRECORDED || (pattern->kind == INSTANCE_EXACT && !same_key))
+            return false;
+    }
+    return true;
+}
+
+node_list instance_nodes(struct resolver *resolver, struct instance *instance)
+{
+    const char *name = instance->object->group;
+    const struct group *group = name ? map_get(&resolver->graph->groups, name) : NULL;
+
+    consult_state(resolver, instance->object);
+    if (group && !instance->has_nodes && !instance_is_exact(instance))
+        EACH (node, group->members)
+            if (!(*node)->superseded && could_be(instance, instance_of_node(resolver, *node)))
+                LIST_PUSH(resolver->arena, instance->nodes, *node);
+    instance->has_nodes = true;
+    return instance->nodes;
+}
+
+struct partial *instance_value(struct resolver *resolver, struct instance *instance,
+                               struct site site)
+{
+    struct partial *value = partial_new(
+        resolver, is_module_call(instance->object) ? PARTIAL_MODULE : PARTIAL_REFERENCE, site);
+
+    value->instance = instance;
+    return value;
+}
+
+struct partial *instance_body(struct resolver *resolver, struct instance *instance)
+{
+    if (instance->body)
+        return instance->body;
+
+    struct declaration declaration = object_declaration(resolver, instance->object);
+    if (declaration.unreadable) {
+        instance->body = partial_noted(resolver, declaration.unreadable);
+    } else if (declaration.item) {
+        /* A dynamic block's for_each could lead back here. */
+        instance->body =
+            partial_unknown(resolver, site_of(declaration.item), "it refers to itself");
+        instance->body = evaluate_body(resolver, instance, declaration.item);
+    }
+    return instance->body;
+}
+
+static enum repetition repetition_of(struct resolver *resolver, struct object *object)
+{
+    const struct item *block = object_declaration(resolver, object).item;
+    const struct item *count = block ? hcl_argument(block->body, "count") : NULL;
+    const struct item *repeater = block && !count ? hcl_argument(block->body, "for_each") : count;
+
+    if (!repeater)
+        return REPEATED_NOT;
+    if (!object->repeater)
+        object->repeater =
+            thunk_new(resolver, scope_new(resolver, (struct scope){repeater->file, object->module}),
+                      repeater->value);
+    return count ? REPEATED_BY_COUNT : REPEATED_BY_KEY;
+}
+
+struct partial *object_value(struct resolver *resolver, struct object *object, struct site site)
+{
+    struct declaration declaration = object_declaration(resolver, object);
+
+    if (declaration.unreadable)
+        return partial_noted(resolver, declaration.unreadable);
+    if (!declaration.item)
+        return partial_unknown(resolver, site,
+                               arena_printf(resolver->arena, "%s is not declared", object->group));
+    if (repetition_of(resolver, object) == REPEATED_NOT)
+        return instance_value(resolver, object_instance(resolver, object, NULL), site);
+
+    struct partial *instances = partial_new(resolver, PARTIAL_INSTANCES, site);
+    instances->object = object;
+    return instances;
+}
+
+/* Its count or for_each, which is weighed against the state and so is no assumption by itself. */
+static struct partial *called_for(struct resolver *resolver, struct object *object)
+{
+    const char *assumed = resolver->assumed;
+    struct partial *value = thunk_force(resolver, object->repeater);
+
+    resolver->assumed = assumed;
+    return value;
+}
+
+static bool count_of(struct resolver *resolver, struct object *object, size_t *count)
+{
+    return partial_as_index(called_for(resolver, object)->text, count) && *count <= MAX_COUNT;
+}
+
+struct partial *object_select(struct resolver *resolver, struct object *object, const char *key,
+                              struct site site)
+{
+    size_t index = 0, count;
+
+    if (!key)
+        return instance_value(resolver, object_any(resolver, object), site);
+
+    bool counted = repetition_of(resolver, object) == REPEATED_BY_COUNT;
+    if (counted && !partial_as_index(key, &index))
+        return partial_new(resolver, PARTIAL_ERROR, site);
+    consult_state(resolver, object);
+
+    struct instance *instance = object_instance(resolver, object, key);
+    bool cannot_exist = counted && !instance->is_recorded && instance_is_exact(instance) &&
+                        count_of(resolver, object, &count) && index >= count &&
+                        !object->repeater->assumed;
+    return cannot_exist ? partial_new(resolver, PARTIAL_ERROR, site)
+                        : instance_value(resolver, instance, site);
+}
+
+static void add_instance(struct resolver *resolver, struct partial *collection,
+                         struct instance *instance)
+{
+    struct member member = {
+        instance->kind == INSTANCE_EXACT ? key_or_first(instance->key) : NULL,
+        thunk_of(resolver, instance_value(resolver, instance, collection->site)),
+        instance->kind == INSTANCE_UNRECORDED};
+
+    partial_add(resolver, collection, member, instance->kind == INSTANCE_EXACT);
+}
+
+/* Both return whether the files call for just the instances that were added. */
+static bool add_counted(struct resolver *resolver, struct object *object, struct partial *list)
+{
+    size_t count = 0, length = 0, index;
+    bool known = count_of(resolver, object, &count);
+
+    EACH (instance, object->recorded)
+        if (partial_as_index(key_or_first((*instance)->key), &index) && index >= length)
+            length = index + 1;
+    if (known && count > length)
+        length = count;
+    for (size_t i = 0; i < length && resolver->steps_left; i++)
+        add_instance(resolver, list,
+                     object_instance(resolver, object, arena_printf(resolver->arena, "%zu", i)));
+    return known && count == length;
+}
+
+static bool add_keyed(struct resolver *resolver, struct object *object, struct partial *map)
+{
+    const char *assumed = resolver->assumed;
+    struct partial *wanted = partial_members(resolver, called_for(resolver, object));
+    bool known = !wanted->open;
+
+    EACH (member, wanted->members) {
+        const char *key =
+            wanted->kind == PARTIAL_MAP ? member->key : thunk_force(resolver, member->value)->text;
+
+        if (key && !wanted->open)
+            add_instance(resolver, map, object_instance(resolver, object, key));
+        known &= key != NULL;
+    }
+    resolver->assumed = assumed;
+
+    size_t count = map->members.count;
+    EACH (instance, object->recorded)
+        add_instance(resolver, map, *instance);
+    return known && count == map->members.count;
+}
+
+/*
+ * A refresh drops an instance that has vanished, and -var can change how many there are. Unless the
+ * files vouch for the number, the collection is left open, so that no position is taken on trust.
+ */
+struct partial *object_members(struct resolver *resolver, struct object *object, struct site site)
+{
+    bool counted = repetition_of(resolver, object) == REPEATED_BY_COUNT;
+    struct partial *all = partial_new(resolver, counted ? PARTIAL_LIST : PARTIAL_MAP, site);
+
+    consult_state(resolver, object);
+
+    bool known = counted ? add_counted(resolver, object, all) : add_keyed(resolver, object, all);
+    bool borne_out = object->recorded.count && object->recorded.count == all->members.count;
+    if (known && (!object->repeater->assumed || borne_out))
+        return all;
+    if (!object->unrecorded)
+        object->unrecorded = new_instance(resolver, object, INSTANCE_UNRECORDED);
+    add_instance(resolver, all,
+                 object->recorded.count ? object->unrecorded : object_any(resolver, object));
+    return all;
+}
+
+/* In `for_each = toset(aws_instance.web[*].public_ip)`, a key is one instance's address. */
+static struct partial *reference_with_value(struct resolver *resolver, struct partial *set,
+                                            const char *key)
+{
+    if (!set->by_key.count) {
+        *map_place(resolver->arena, &set->by_key, "") = NULL;
+        EACH (member, set->members) {
+            struct partial *element = thunk_force(resolver, member->value);
+            const char *text = partial_key_text(resolver, element);
+
+            if (!text)
+                continue;
+
+            /* Where two have the same value, neither is known to be meant. */
+            void **place = map_place(resolver->arena, &set->by_key, text);
+            *place = *place ? set : element;
+        }
+    }
+
+    const struct partial *element = map_get(&set->by_key, key);
+    if (!element || element->kind != PARTIAL_REFERENCE)
+        return NULL;
+
+    struct partial *known = partial_new(resolver, PARTIAL_REFERENCE, element->site);
+    *known = *element;
+    known->text = key;
+    return known;
+}
+
+struct partial *instance_repetition(struct resolver *resolver, struct instance *instance,
+                                    const char *word, struct site site)
+{
+    struct object *object = instance->object;
+    enum repetition repetition = repetition_of(resolver, object);
+    const char *key = instance->kind == INSTANCE_EXACT ? key_or_first(instance->key) : NULL;
+    size_t index;
+
+    if (repetition == REPEATED_BY_COUNT && partial_as_index(key, &index))
+        return partial_number(resolver, site, (double)index);
+    if (repetition != REPEATED_BY_KEY || (!instance->key && !text_is(word, "value")))
+        return partial_unknown(resolver, site, "the instance is not known");
+
+    struct partial *source = called_for(resolver, object);
+    if (text_is(word, "value") && (source->kind != PARTIAL_LIST || !instance->key)) {
+        source = thunk_force_named(resolver, object->repeater);
+        /* A list among the branches is a set, in which a key is its own value. */
+        bool has_set = false;
+        if (source->kind == PARTIAL_CHOICE && instance->key)
+            EACH (branch, source->parts)
+                has_set |= (*branch)->kind == PARTIAL_LIST && (*branch)->members.count;
+        if (!has_set)
+            return partial_select(resolver, source, instance->key);
+        return partial_unknown(resolver, site, "for_each is one of several sets");
+    }
+
+    const char *assumed = resolver->assumed;
+    struct partial *reference =
+        source->kind == PARTIAL_LIST ? reference_with_value(resolver, source, key) : NULL;
+    resolver->assumed = assumed;
+    return reference ? reference : partial_literal(resolver, PARTIAL_STRING, site, instance->key);
+}

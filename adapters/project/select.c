@@ -1,0 +1,208 @@
+/* Attributes, elements and members of partial values. */
+#include "adapters/project/resolver.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define MAX_REFERENCE_STEPS 32
+
+static struct partial *select_member(struct resolver *resolver, struct partial *from,
+                                     const char *key)
+{
+    bool is_list = from->kind == PARTIAL_LIST;
+    struct thunk *found = key && !is_list ? map_get(&from->by_key, key) : NULL;
+    partial_list candidates = {0};
+    size_t index = 0;
+
+    if (is_list && key && !partial_as_index(key, &index))
+        return partial_new(resolver, PARTIAL_ERROR, from->site);
+    if (is_list && key && index < from->settled)
+        return thunk_force(resolver, from->members.items[index].value);
+    resolver->may_fail |= from->open || !key;
+    if (found)
+        return thunk_force(resolver, found);
+    if (key && !from->open)
+        return partial_new(resolver, PARTIAL_ERROR, from->site);
+    for (size_t i = is_list && key ? from->settled : 0; i < from->members.count; i++) {
+        struct member member = from->members.items[i];
+
+        if (resolver_spend(resolver, 1) && (!key || !member.key))
+            LIST_PUSH(resolver->arena, candidates, thunk_force(resolver, member.value));
+    }
+    return partial_choice(resolver, from->site, candidates);
+}
+
+/* These two types only hand back what they were given, so that is where the value comes from. */
+static const char *stored_argument(const struct partial *reference, const char *key)
+{
+    const char *name = reference->instance->object->name;
+
+    if (reference->base || !name)
+        return NULL;
+    if (text_starts(name, "null_resource."))
+        return text_is(key, "triggers") ? key : NULL;
+    if (!text_starts(name, "terraform_data."))
+        return NULL;
+    if (text_is(key, "input") || text_is(key, "output"))
+        return "input";
+    return text_is(key, "triggers_replace") ? key : NULL;
+}
+
+static struct partial *select_attribute(struct resolver *resolver, struct partial *from,
+                                        const char *key)
+{
+    const char *argument = stored_argument(from, key);
+    struct partial *body = argument ? instance_body(resolver, from->instance) : NULL;
+    size_t steps = 0;
+
+    resolver->may_fail = true;
+    if (body) {
+        struct partial *given = partial_select(resolver, body, argument);
+
+        return given->kind == PARTIAL_ERROR ? partial_new(resolver, PARTIAL_NULL, body->site)
+                                            : given;
+    }
+    for (const struct partial *base = from; base; base = base->base)
+        steps++;
+    if (steps > MAX_REFERENCE_STEPS)
+        return partial_too_complex(resolver, from->site);
+
+    struct partial *reference = partial_new(resolver, PARTIAL_REFERENCE, from->site);
+    reference->instance = from->instance;
+    reference->base = from;
+    reference->step = key;
+    return reference;
+}
+
+static struct partial *select_in_each(struct resolver *resolver, struct partial *choice,
+                                      const char *key)
+{
+    partial_list results = {0};
+
+    EACH (branch, choice->parts)
+        if (resolver_spend(resolver, 1))
+            LIST_PUSH(resolver->arena, results, partial_select(resolver, *branch, key));
+    return partial_choice(resolver, choice->site, results);
+}
+
+struct partial *partial_select(struct resolver *resolver, struct partial *from, const char *key)
+{
+    struct partial *picked;
+
+    switch (from->kind) {
+    case PARTIAL_LIST:
+    case PARTIAL_MAP:
+        return select_member(resolver, from, key);
+    case PARTIAL_REFERENCE:
+        return select_attribute(resolver, from, key);
+    case PARTIAL_CHOICE:
+        return select_in_each(resolver, from, key);
+    case PARTIAL_INSTANCES:
+        resolver->may_fail = true;
+        return object_select(resolver, from->object, key, from->site);
+    case PARTIAL_MODULE:
+        if (!key)
+            return partial_unknown(resolver, from->site, "it takes a whole module's outputs");
+        return module_value(resolver, from->instance,
+                            arena_printf(resolver->arena, "output.%s", key), from->site);
+    case PARTIAL_MIX:
+        resolver->may_fail = true;
+        picked = partial_new(resolver, PARTIAL_MIX, from->site);
+        picked->parts = from->parts;
+        picked->picked_from = true;
+        return picked;
+    case PARTIAL_UNKNOWN:
+        resolver->may_fail = true;
+        return from;
+    default:
+        return partial_new(resolver, PARTIAL_ERROR, from->site);
+    }
+}
+
+struct partial *partial_index(struct resolver *resolver, struct partial *from,
+                              const struct partial *key)
+{
+    partial_list results = {0};
+
+    if (key->kind == PARTIAL_ERROR || key->kind == PARTIAL_NULL)
+        return partial_new(resolver, PARTIAL_ERROR, key->site);
+    if (key->kind != PARTIAL_CHOICE)
+        return partial_select(resolver, from, key->text);
+    EACH (branch, key->parts)
+        if (resolver_spend(resolver, 1))
+            LIST_PUSH(resolver->arena, results, partial_index(resolver, from, *branch));
+    return partial_choice(resolver, from->site, results);
+}
+
+/* Each branch's members, so that a key still finds its own value. */
+static struct partial *members_of_choice(struct resolver *resolver, struct partial *choice)
+{
+    struct partial *all = partial_new(resolver, PARTIAL_LIST, choice->site);
+    partial_list collections = {0};
+
+    EACH (branch, choice->parts) {
+        if (partial_is_literal(*branch) || !resolver->steps_left)
+            continue;
+        LIST_PUSH(resolver->arena, collections, partial_members(resolver, *branch));
+        if (collections.items[collections.count - 1]->kind == PARTIAL_MAP)
+            all->kind = PARTIAL_MAP;
+    }
+    all->open = true;
+    EACH (collection, collections) {
+        for (size_t i = 0; i < (*collection)->members.count && resolver->steps_left; i++) {
+            struct member member = (*collection)->members.items[i];
+
+            if (member.key)
+                member.value = thunk_of(resolver, partial_select(resolver, choice, member.key));
+            partial_add(resolver, all, member, false);
+        }
+    }
+    return all;
+}
+
+struct partial *partial_members(struct resolver *resolver, struct partial *value)
+{
+    if (value->kind == PARTIAL_INSTANCES)
+        value = object_members(resolver, value->object, value->site);
+    if (partial_is_collection(value)) {
+        partial_sort_by_key(value);
+        return value;
+    }
+    if (value->kind == PARTIAL_CHOICE)
+        return members_of_choice(resolver, value);
+
+    struct partial *list = partial_new(resolver, PARTIAL_LIST, value->site);
+    partial_add(resolver, list,
+                (struct member){NULL, thunk_of(resolver, partial_select(resolver, value, NULL))},
+                false);
+    return list;
+}
+
+static struct span recorded(struct resolver *resolver, const struct partial *reference)
+{
+    struct span found = {0};
+    size_t index;
+
+    if (!reference->base) {
+        node_list nodes = instance_nodes(resolver, reference->instance);
+
+        return nodes.count == 1 ? nodes.items[0]->values : found;
+    }
+
+    struct span container = recorded(resolver, reference->base);
+    if (reference->step && span_is_object(container))
+        return span_get(container, reference->step);
+    if (partial_as_index(reference->step, &index))
+        SPAN_EACH (element, container)
+            if (index-- == 0)
+                return element.value;
+    return found;
+}
+
+const char *partial_key_text(struct resolver *resolver, const struct partial *value)
+{
+    if (value->text || value->kind != PARTIAL_REFERENCE || !instance_is_exact(value->instance))
+        return value->text;
+    return span_text(resolver->arena, recorded(resolver, value));
+}

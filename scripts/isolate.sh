@@ -4,7 +4,7 @@
 set -eu
 
 PATH=$PATH:/usr/sbin:/sbin
-export AWS_EC2_METADATA_DISABLED=true CHECKPOINT_DISABLE=1 PULUMI_SKIP_UPDATE_CHECK=true
+export AWS_EC2_METADATA_DISABLED=true NO_GCE_CHECK=true CHECKPOINT_DISABLE=1 PULUMI_SKIP_UPDATE_CHECK=true
 flags=--net
 [ "$(id -u)" -eq 0 ] || flags='--net --map-current-user --keep-caps'
 # shellcheck disable=SC2086 # several flags

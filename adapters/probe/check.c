@@ -75,9 +75,9 @@ static int read_login(struct arena *arena, const json_t *settings, struct ssh_lo
     json_int_t port = json_integer_value(json_object_get(settings, "port"));
     struct bytes key = {0};
 
-    *login = (struct ssh_login){.host = text_lower(arena, document_text(settings, "host")),
-                                .port = port ? (int)port : 22,
-                                .user = text_or(document_text(settings, "user"), "root"),
+    *login = (struct ssh_login){.host = document_text(settings, "host"),
+                                .port = (int)port,
+                                .user = document_text(settings, "user"),
                                 .host_key = document_text(settings, "host_key")};
     if ((key_file && file_read(arena, key_file, &key, err) < 0) ||
         secret_from(settings, "password_env", &login->password, err) < 0)
@@ -95,7 +95,8 @@ static int run_remote(struct check *check, int *status, const char **output, str
     struct ssh_route route = {.jump = jump_settings ? &jump : NULL};
 
     if (read_login(&check->arena, json_object_get(declared, "ssh"), &route.target, err) < 0 ||
-        (jump_settings && read_login(&check->arena, jump_settings, &jump, err) < 0))
+        (jump_settings && read_login(&check->arena, jump_settings, &jump, err) < 0) ||
+        ssh_route_resolve(&client, &route, err) < 0)
         return -1;
 
     int result = ssh_open(&client, &route, err);

@@ -66,6 +66,16 @@ const char *probe_setting(const json_t *settings, const char *key)
     return json_string_length(value) ? json_string_value(value) : NULL;
 }
 
+const char *probe_settings_key(struct arena *arena, const json_t *settings)
+{
+    struct buf text = {0};
+
+    if (!json_object_size(settings))
+        return "";
+    document_dump(settings, &text);
+    return buf_finish(&text, arena).data;
+}
+
 bool probe_is_on(const char *value)
 {
     return value && (text_is(value, "1") || !strcasecmp(value, "t") || !strcasecmp(value, "true"));

@@ -29,6 +29,9 @@ void probe_answer(struct probe_context *context, struct probe_request *request,
 /* A provider's setting as text, or NULL. `settings` may be NULL. */
 const char *probe_setting(const json_t *settings, const char *key);
 
+/* Text that is the same for equal settings, to keep a session under. */
+const char *probe_settings_key(struct arena *arena, const json_t *settings);
+
 /* Whether a setting or a variable is on, as Go's ParseBool reads it. */
 bool probe_is_on(const char *value);
 

@@ -160,7 +160,9 @@ rest_list(const struct rest_api *api, const char *path, const char *member,
 {
     struct arena *arena = api->context->arena;
     struct rest_listing **known = probe_session(
-        api->context, arena_printf(arena, "listing %s%s", rest_root(api), path), sizeof *known);
+        api->context,
+        arena_printf(arena, "listing %s%s %p", rest_root(api), path, (const void *)api->token),
+        sizeof *known);
 
     if (*known)
         return *known;
@@ -218,7 +220,7 @@ int rest_token_from(struct probe_context *context, const char *const *argv, cons
         return -1;
     if (process.status)
         return error_set(err, "%s failed: %.300s", argv[0],
-                         process_complaint(context->arena, &process));
+                         url_redact(context->arena, process_complaint(context->arena, &process)));
 
     const char *printed = text_trim(context->arena, process.output.data);
     if (!text_is_word(printed, "-._~+/="))

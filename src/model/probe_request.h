@@ -9,6 +9,10 @@ struct ssh_login {
     int port;
     const char *user, *host_key;
     const char *password, *private_key, *key_password, *agent_socket; /* secrets */
+
+    /* What only the user's ssh_config gives. */
+    const char *key_alias;
+    string_list key_files, known_hosts; /* paths; lines */
 };
 
 struct ssh_route {

@@ -49,6 +49,8 @@ class Statefix:
             "PATH": os.environ["PATH"],
             "HOME": str(directory / "home"),
             "AWS_EC2_METADATA_DISABLED": "true",
+            "NO_GCE_CHECK": "true",
+            "ARM_MSI_ENDPOINT": "http://127.0.0.1:1",
             "STATEFIX_RECHECK_DELAY": "10ms",
             # A sanitizer's report must not pass for one of the program's own exit codes.
             "ASAN_OPTIONS": "exitcode=99",

@@ -25,6 +25,7 @@ extern const struct aws_service aws_sts;
 struct aws_session {
     struct probe_context *context;
     const json_t *settings; /* its account's entry in the configuration, or NULL */
+    const json_t *provider; /* the settings of the provider that it signs in as, or NULL */
     const char *profile;
     struct aws_credentials credentials;
     const char *account;
@@ -57,9 +58,9 @@ const char *aws_profile_get(struct probe_context *context, const char *profile, 
 const char *aws_profile_endpoint(struct probe_context *context, const char *profile,
                                  const char *service);
 
-/* credentials.c. `settings` is the account's entry in the configuration, or NULL. */
-int aws_find_credentials(const struct aws_scope *scope, const json_t *settings,
-                         struct aws_credentials *credentials, struct error *err);
+/* credentials.c */
+int aws_find_credentials(const struct aws_scope *scope, struct aws_credentials *credentials,
+                         struct error *err);
 
 /* metadata.c: the credentials that a container or an instance is given. */
 bool aws_in_container(void);
@@ -131,6 +132,13 @@ const char *aws_parameter(struct arena *arena, const char *name, const char *val
 /* session.c. `account` may be NULL. Not to be called from a call's `done`. */
 struct aws_session *aws_session_for(struct probe_context *context, const char *partition,
                                     const char *account);
+
+/*
+ * The session that signs in as a provider with these settings does. It is aws_session_for()'s if
+ * they name no way to, or if the configuration gives that account one.
+ */
+struct aws_session *aws_session_as_provider(struct probe_context *context, const char *partition,
+                                            const char *account, const json_t *provider);
 
 /* Each returns NULL, or why the session has no credentials, or none proved to be that account's. */
 const char *aws_session_sign_in(const struct aws_scope *scope);

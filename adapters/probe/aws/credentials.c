@@ -78,7 +78,8 @@ static int from_program(struct arena *arena, const char *const *argv, const char
     if (process_run(arena, &process, err) < 0)
         return error_wrap(err, "%s", source);
     if (process.status)
-        return error_set(err, "%s failed: %s", source, process_complaint(arena, &process));
+        return error_set(err, "%s failed: %s", source,
+                         url_redact(arena, process_complaint(arena, &process)));
     return aws_credentials_from_json(document_parse(arena, process.output), source, credentials,
                                      err);
 }
@@ -212,17 +213,33 @@ static int from_chain(const struct aws_scope *scope, bool named,
                      profile, err->text);
 }
 
-int aws_find_credentials(const struct aws_scope *scope, const json_t *settings,
-                         struct aws_credentials *credentials, struct error *err)
+/* Exchanges the credentials for those of the role that the settings name, if they name one. */
+static int step_into(const struct aws_scope *scope, const json_t *settings,
+                     struct aws_credentials *credentials, struct error *err)
 {
-    const json_t *general = json_object_get(scope->session->context->config, "aws");
-    bool named = document_text(settings, "profile") || document_text(general, "profile");
-    struct aws_credentials base = {0};
-    struct role role = {.arn = document_text(settings, "role_arn"),
-                        .external_id = document_text(settings, "external_id"),
+    struct aws_credentials base = *credentials;
+    struct role role = {.arn = probe_setting(settings, "role_arn"),
+                        .session_name = probe_setting(settings, "session_name"),
+                        .external_id = probe_setting(settings, "external_id"),
                         .using = &base};
 
-    if (from_chain(scope, named, role.arn ? &base : credentials, err) < 0)
-        return -1;
     return role.arn ? assume_role(scope, &role, credentials, err) : 0;
+}
+
+int aws_find_credentials(const struct aws_scope *scope, struct aws_credentials *credentials,
+                         struct error *err)
+{
+    const struct aws_session *session = scope->session;
+    const json_t *general = json_object_get(session->context->config, "aws");
+    const json_t *roles = json_object_get(session->provider, "assume_role"), *role;
+    bool named = document_text(session->settings, "profile") || document_text(general, "profile") ||
+                 document_text(session->provider, "profile");
+    size_t i;
+
+    if (from_chain(scope, named, credentials, err) < 0)
+        return -1;
+    json_array_foreach (roles, i, role)
+        if (step_into(scope, role, credentials, err) < 0)
+            return -1;
+    return step_into(scope, json_is_object(roles) ? roles : session->settings, credentials, err);
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <string.h>
 #include <strings.h>
 
 /* The last row is the default. */
@@ -98,18 +99,40 @@ static struct aws_endpoint overridden(const struct aws_scope *scope,
     return (struct aws_endpoint){0};
 }
 
+static bool wants_fips(const struct aws_session *session)
+{
+    return json_object_get(session->provider, "use_fips_endpoint") ||
+           is_true(
+               text_or(text_from_environment("AWS_USE_FIPS_ENDPOINT"),
+                       aws_profile_get(session->context, session->profile, "use_fips_endpoint")));
+}
+
+/* What stands for the service in its host name. In GovCloud most usual endpoints are FIPS ones. */
+static const char *host_label(const struct aws_scope *scope, const char *prefix)
+{
+    static const char *usual[] = {"ec2",     "eks", "elasticloadbalancing", "iam", "rds",
+                                  "route53", "sts"};
+
+    if (!wants_fips(scope->session) || (text_is(scope->partition, "aws-us-gov") &&
+                                        text_among(&(string_list){usual, COUNT_OF(usual)}, prefix)))
+        return prefix;
+    if (text_is(prefix, "eks") && text_is(scope->partition, "aws"))
+        return "fips.eks";
+    return arena_printf(scope->session->context->arena, "%s-fips", prefix);
+}
+
 struct aws_endpoint aws_endpoint(const struct aws_scope *scope, const struct aws_service *service)
 {
     struct arena *arena = scope->session->context->arena;
     struct aws_endpoint endpoint = overridden(scope, service);
     const char *domain = partition_for(scope->region)->domain;
     const struct global_endpoint *global = global_endpoint_of(service, scope->partition);
+    const char *label = host_label(scope, service->prefix);
 
     if (!endpoint.url && global)
-        endpoint.url = arena_printf(arena, "https://%s", global->host);
+        endpoint.url = arena_printf(arena, "https://%s%s", label, strchr(global->host, '.'));
     if (!endpoint.url)
-        endpoint.url =
-            arena_printf(arena, "https://%s.%s.%s", service->prefix, scope->region, domain);
+        endpoint.url = arena_printf(arena, "https://%s.%s.%s", label, scope->region, domain);
     return endpoint;
 }
 

@@ -33,24 +33,65 @@ void aws_answer(const struct aws_batch *batch, struct probe_request *request,
                  override, what);
 }
 
-/* The scope comes from the state alone: another region answers exactly like a deletion. */
-static const char *find_scope(struct probe_context *context, const struct probe_request *request,
-                              const struct aws_service *service, struct aws_scope *scope)
+/* Returns why the batch's session cannot be used, or NULL. */
+static const char *sign_in(struct aws_batch *batch, const char *account)
 {
-    const char *partition = text_or(fields_get(request->fields, "partition"), "aws");
+    batch->doubt = aws_endpoint_doubt(&batch->scope, batch->kind->service);
+    return batch->doubt ? aws_session_sign_in(&batch->scope)
+                        : aws_session_prove(&batch->scope, account);
+}
 
-    scope->region =
-        text_or(aws_global_region(service, partition), fields_get(request->fields, "region"));
+/* Whoever may not act as the provider does may still be allowed to read that account. */
+static const char *find_session(struct probe_context *context, const struct probe_request *request,
+                                struct aws_batch *batch)
+{
+    const char *account = fields_get(request->fields, "account"),
+               *partition = batch->scope.partition;
+    struct aws_session *usual = aws_session_for(context, partition, account);
+
+    batch->scope.session =
+        aws_session_as_provider(context, partition, account, request->provider_settings);
+
+    const char *problem = sign_in(batch, account);
+    if (!problem || batch->scope.session == usual || !account)
+        return problem;
+
+    /* The way to AWS stays the provider's. */
+    const json_t *way =
+        document_own(context->arena,
+                     json_pack("{sO*}", "use_fips_endpoint",
+                               json_object_get(request->provider_settings, "use_fips_endpoint")));
+    batch->scope.session = aws_session_as_provider(context, partition, account, way);
+
+    const char *next = sign_in(batch, account);
+    if (!next || text_is(next, problem))
+        return next;
+    return arena_printf(context->arena, "as its provider signs in: %s; otherwise: %s", problem,
+                        next);
+}
+
+/* Only the state's own scope can prove absence: another region answers exactly like a deletion. */
+static const char *find_scope(struct probe_context *context, const struct probe_request *request,
+                              struct aws_batch *batch)
+{
+    const char *partition = fields_get(request->fields, "partition");
+    const char *recorded =
+        text_or(aws_global_region(batch->kind->service, text_or(partition, "aws")),
+                fields_get(request->fields, "region"));
+    struct aws_scope *scope = &batch->scope;
+
+    scope->region = text_or(recorded, probe_setting(request->provider_settings, "region"));
     if (!scope->region || !fields_get(request->fields, "id"))
         return "the state records no ARN or region for it; name it by its ARN in --link, or use "
                "--assume-gone";
-    scope->partition =
-        text_or(fields_get(request->fields, "partition"), aws_partition_of(scope->region));
+    scope->partition = text_or(partition, aws_partition_of(scope->region));
     if (!aws_scope_is_sound(scope))
         return "the region or partition that the state records is not one of AWS's";
-    scope->session =
-        aws_session_for(context, scope->partition, fields_get(request->fields, "account"));
-    return NULL;
+
+    const char *problem = find_session(context, request, batch);
+    if (!recorded && !batch->doubt)
+        batch->doubt = "the state records no region for it, and its provider's may have changed";
+    return problem;
 }
 
 static void ask(struct probe_context *context, const probe_request_list *requests)
@@ -61,24 +102,17 @@ static void ask(struct probe_context *context, const probe_request_list *request
 
     EACH (request, *requests) {
         struct aws_batch fresh = {.kind = aws_kind_named((*request)->kind->name)};
-        const char *problem = fresh.kind
-                                  ? find_scope(context, *request, fresh.kind->service, &fresh.scope)
-                                  : "the AWS probe does not know this kind";
+        const char *problem = fresh.kind ? find_scope(context, *request, &fresh)
+                                         : "the AWS probe does not know this kind";
 
-        if (!problem) {
-            fresh.doubt = aws_endpoint_doubt(&fresh.scope, fresh.kind->service);
-            problem = fresh.doubt ? aws_session_sign_in(&fresh.scope)
-                                  : aws_session_prove(&fresh.scope,
-                                                      fields_get((*request)->fields, "account"));
-        }
         if (problem) {
             probe_answer(context, *request, PROBE_UNKNOWN, "%s", problem);
             continue;
         }
 
         void **place = map_place(arena, &by_scope,
-                                 arena_printf(arena, "%p %s %s", (void *)fresh.scope.session,
-                                              fresh.scope.region, fresh.kind->name));
+                                 arena_printf(arena, "%p %d %s %s", (void *)fresh.scope.session,
+                                              !fresh.doubt, fresh.scope.region, fresh.kind->name));
         if (!*place) {
             struct aws_batch *batch = *place = ARENA_NEW(arena, struct aws_batch);
 

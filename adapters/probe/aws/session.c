@@ -29,13 +29,44 @@ struct aws_session *aws_session_for(struct probe_context *context, const char *p
     return session;
 }
 
+struct aws_session *aws_session_as_provider(struct probe_context *context, const char *partition,
+                                            const char *account, const json_t *provider)
+{
+    struct arena *arena = context->arena;
+    struct aws_session *usual = aws_session_for(context, partition, account);
+    const char *profile = probe_setting(provider, "profile");
+    json_t *own = document_own(arena, json_object());
+
+    /* A profile that this machine lacks is its author's, and CI signs in another way. */
+    if (profile && aws_profile_exists(context, profile) && !usual->settings &&
+        !document_text(json_object_get(context->config, "aws"), "profile"))
+        json_object_set(own, "profile", json_object_get(provider, "profile"));
+    if (!usual->settings && json_object_get(provider, "assume_role"))
+        json_object_set(own, "assume_role", json_object_get(provider, "assume_role"));
+    if (probe_is_on(probe_setting(provider, "use_fips_endpoint")))
+        json_object_set_new(own, "use_fips_endpoint", json_true());
+    if (!json_object_size(own))
+        return usual;
+
+    struct aws_session *session = probe_session(
+        context, arena_printf(arena, "aws %p %s", (void *)usual, probe_settings_key(arena, own)),
+        sizeof *session);
+    if (!session->context)
+        *session =
+            (struct aws_session){.context = context,
+                                 .settings = usual->settings,
+                                 .provider = own,
+                                 .profile = text_or(probe_setting(own, "profile"), usual->profile)};
+    return session;
+}
+
 const char *aws_session_sign_in(const struct aws_scope *scope)
 {
     struct aws_session *session = scope->session;
     struct error err;
 
     if (!session->credentials.key_id && !session->problem &&
-        aws_find_credentials(scope, session->settings, &session->credentials, &err) < 0) {
+        aws_find_credentials(scope, &session->credentials, &err) < 0) {
         session->problem = arena_strdup(session->context->arena, err.text);
         session->credentials.key_id = NULL;
     }

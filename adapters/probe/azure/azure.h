@@ -10,7 +10,7 @@ struct azure_session {
 };
 
 /* A token that is shown to reach the subscription. Not to be called from a call's `done`. */
-const struct azure_session *azure_session_for(struct probe_context *context,
+const struct azure_session *azure_session_for(struct probe_context *context, const json_t *settings,
                                               const char *subscription);
 
 #endif

@@ -16,6 +16,9 @@ enum {
     RESOURCE_SEGMENTS = 8,
 };
 
+/* In place of a property, for a type whose creation only Resource Manager dates. */
+#define SYSTEM_DATA "systemData"
+
 /* The API version of any other type is asked of its resource provider. */
 static const struct azure_type {
     const char *name, *version;
@@ -23,7 +26,7 @@ static const struct azure_type {
     bool movable;                 /* to another group, with all that it holds */
 } types[] = {
     {"Microsoft.Compute/virtualMachines", "2024-11-01", "vmId", "timeCreated", true},
-    {"Microsoft.ContainerService/managedClusters", "2025-09-01", "resourceUID", NULL, false},
+    {"Microsoft.ContainerService/managedClusters", "2025-09-01", "resourceUID", SYSTEM_DATA, false},
     {"Microsoft.Sql/servers", "2023-08-01", NULL, NULL, true},
     {"Microsoft.DBforPostgreSQL/flexibleServers", "2025-08-01", NULL, NULL, true},
     {"Microsoft.DBforMySQL/flexibleServers", "2023-12-30", NULL, NULL, true},
@@ -153,6 +156,13 @@ static const char *property(const json_t *object, const char *name)
     return name ? document_text(json_object_get(object, "properties"), name) : NULL;
 }
 
+static const char *creation_time(const json_t *object, const struct azure_type *type)
+{
+    return text_is(type->created, SYSTEM_DATA)
+               ? document_text(json_object_get(object, SYSTEM_DATA), "createdAt")
+               : property(object, type->created);
+}
+
 /* The token goes to no server but the one that it is meant for, wherever the link points. */
 static const char *next_page(const struct rest_call *page, const char *first_path,
                              struct rest_listing *listing)
@@ -231,7 +241,7 @@ static void conclude(const struct rest_lookup *lookup)
         const char *unique = property(object, target->type.unique);
 
         request->unique = unique && *unique ? unique : NULL;
-        request->created = instant_parse(property(object, target->type.created));
+        request->created = instant_parse(creation_time(object, &target->type));
         rest_answer(lookup, scope, PROBE_PRESENT,
                     text_or(property(object, "provisioningState"), "found"));
     }
@@ -247,8 +257,8 @@ static const char *prepare(struct probe_context *context, struct rest_lookup *lo
     if (!is_sound(&target->segments))
         return "the state records no well-formed Resource Manager id for it";
 
-    const struct azure_session *session =
-        azure_session_for(context, target->segments.items[SUBSCRIPTION]);
+    const struct azure_session *session = azure_session_for(
+        context, lookup->request->provider_settings, target->segments.items[SUBSCRIPTION]);
     const char *problem = session->problem ? session->problem : find_type(&session->api, target);
     if (problem)
         return problem;

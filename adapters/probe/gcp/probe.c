@@ -1,24 +1,19 @@
 /* The Google Cloud probe: Compute Engine instances, GKE clusters and Cloud SQL instances. */
-#include "adapters/probe/rest.h"
+#include "adapters/probe/gcp/gcp.h"
 
 #include "base/instant.h"
-#include "base/quote.h"
 #include "base/text.h"
 
 #include <string.h>
 
 struct gcp_kind {
-    const char *name, *title;
+    const char *name;
     const char *service, *version;
     const char *places; /* the segment before its zone or location; NULL if it has none */
     const char *collection;
     const char *status, *created, *unique; /* members of the reply */
     const char *listed_in; /* the member of the listing that must lack it too; or NULL */
     bool (*says_missing)(const struct rest_lookup *lookup);
-};
-
-struct gcp_session {
-    const char *token, *problem;
 };
 
 static bool is_not_found(const struct rest_call *call)
@@ -56,36 +51,13 @@ static bool database_is_missing(const struct rest_lookup *lookup)
 }
 
 static const struct gcp_kind kinds[] = {
-    {"gcp-instance", "Compute Engine", "compute", "/compute/v1", "zones", "instances", "status",
-     "creationTimestamp", "id", NULL, instance_is_missing},
-    {"gcp-gke-cluster", "GKE", "container", "/v1", "locations", "clusters", "status", "createTime",
-     NULL, "clusters", cluster_is_missing},
-    {"gcp-sql-instance", "Cloud SQL", "sqladmin", "/v1", NULL, "instances", "state", "createTime",
-     NULL, "items", database_is_missing},
+    {"gcp-instance", "compute", "/compute/v1", "zones", "instances", "status", "creationTimestamp",
+     "id", NULL, instance_is_missing},
+    {"gcp-gke-cluster", "container", "/v1", "locations", "clusters", "status", "createTime", "id",
+     "clusters", cluster_is_missing},
+    {"gcp-sql-instance", "sqladmin", "/v1", NULL, "instances", "state", "createTime", NULL, "items",
+     database_is_missing},
 };
-
-/* Terraform and Pulumi use the application default credentials, so those come before gcloud's. */
-static const struct gcp_session *sign_in(struct probe_context *context)
-{
-    static const char *const commands[][5] = {
-        {"gcloud", "auth", "application-default", "print-access-token"},
-        {"gcloud", "auth", "print-access-token"},
-    };
-    struct gcp_session *session = probe_session(context, "gcp", sizeof *session);
-    struct error err;
-
-    if (session->token || session->problem)
-        return session;
-    session->token = text_or(text_from_environment("GOOGLE_OAUTH_ACCESS_TOKEN"),
-                             text_from_environment("CLOUDSDK_AUTH_ACCESS_TOKEN"));
-    for (size_t i = 0; i < COUNT_OF(commands) && !session->token; i++)
-        if (rest_token_from(context, commands[i], &session->token, &err) < 0)
-            session->problem = arena_printf(
-                context->arena,
-                "no Google Cloud credentials: GOOGLE_OAUTH_ACCESS_TOKEN is not set, and %s",
-                err.text);
-    return session;
-}
 
 /* NULL unless the state gives the whole scope, in words that are safe in a path. */
 static const char *collection_path(struct arena *arena, const struct gcp_kind *kind,
@@ -106,16 +78,14 @@ static const char *next_page(const struct rest_call *page, const char *first_pat
                              struct rest_listing *listing)
 {
     const char *token = document_text(page->json, "nextPageToken");
-    struct buf path = {0};
+    struct arena *arena = page->api->context->arena;
 
     if (json_array_size(json_object_get(page->json, "missingZones")) ||
         json_array_size(json_object_get(page->json, "warnings")))
         listing->failure = "some zones or regions did not answer";
     if (!token || !*token)
         return NULL;
-    buf_printf(&path, "%s?pageToken=", first_path);
-    quote_url(&path, token);
-    return buf_finish(&path, page->api->context->arena).data;
+    return arena_printf(arena, "%s?%s", first_path, url_parameter(arena, "pageToken", token) + 1);
 }
 
 static const char *doubt_absence(const struct rest_lookup *lookup)
@@ -169,22 +139,17 @@ static void conclude(const struct rest_lookup *lookup)
     }
 }
 
-static struct rest_lookup *prepare(struct probe_context *context, const struct gcp_kind *kind,
+static struct rest_lookup *prepare(const struct rest_api *api, const struct gcp_kind *kind,
                                    struct probe_request *request, const char *collection)
 {
-    struct arena *arena = context->arena;
-    const json_t *endpoints = json_object_get(json_object_get(context->config, "gcp"), "endpoints");
+    struct arena *arena = api->context->arena;
     const char *unique = fields_get(request->fields, "unique");
     struct rest_lookup *lookup = ARENA_NEW(arena, struct rest_lookup);
-    struct rest_api *api = ARENA_NEW(arena, struct rest_api);
 
-    *api = (struct rest_api){context, kind->title,
-                             arena_printf(arena, "https://%s.googleapis.com", kind->service),
-                             document_text(endpoints, kind->service), sign_in(context)->token};
     *lookup = (struct rest_lookup){
         .call.api = api, .request = request, .says_missing = kind->says_missing, .kind = kind};
     /* An instance can be renamed, so it is asked for by its number first. */
-    bool by_number = kind->unique && text_is_word(unique, "") && !request->recheck;
+    bool by_number = !kind->listed_in && text_is_word(unique, "") && !request->recheck;
     lookup->call.path = arena_printf(arena, "%s/%s", collection,
                                      by_number ? unique : fields_get(request->fields, "id"));
     return lookup;
@@ -200,13 +165,16 @@ static void ask(struct probe_context *context, const probe_request_list *request
                 continue;
 
             const char *path = collection_path(context->arena, &kinds[i], (*request)->fields);
+            const struct rest_api *api;
+            struct error err;
             if (!path)
                 probe_answer(context, *request, PROBE_UNKNOWN,
                              "the state records no well-formed project, location and name for it");
-            else if (!sign_in(context)->token)
-                probe_answer(context, *request, PROBE_UNKNOWN, "%s", sign_in(context)->problem);
+            else if (gcp_api_for(context, kinds[i].service, (*request)->provider_settings, &api,
+                                 &err) < 0)
+                probe_answer(context, *request, PROBE_UNKNOWN, "%s", err.text);
             else
-                LIST_PUSH(context->arena, lookups, prepare(context, &kinds[i], *request, path));
+                LIST_PUSH(context->arena, lookups, prepare(api, &kinds[i], *request, path));
         }
     rest_look_up(context, &lookups, conclude);
 }

@@ -78,7 +78,8 @@ struct kube_client *kube_client_for(struct probe_context *probes,
                                     const struct kube_context *context)
 {
     struct kube_client *client = probe_session(
-        probes, arena_printf(probes->arena, "kubernetes client %s", context->name), sizeof *client);
+        probes, arena_printf(probes->arena, "kubernetes client %p", (const void *)context),
+        sizeof *client);
 
     if (!client->probes) {
         client->probes = probes;

@@ -116,7 +116,7 @@ static int run_plugin(struct probe_context *probes, const struct kube_context *c
     plugin.output = plugin.status ? bytes_of("") : plugin.output;
     if (plugin.status)
         return error_set(err, "its exec plugin %s failed with status %d: %s", command,
-                         plugin.status, process_complaint(arena, &plugin));
+                         plugin.status, url_redact(arena, process_complaint(arena, &plugin)));
     if (read_plugin_output(arena, exec, plugin.output, credentials, err) < 0)
         return error_wrap(err, "its exec plugin %s", command);
     return 0;

@@ -134,9 +134,9 @@ static struct kept *kept_for(struct kube_client *client)
 {
     struct probe_context *probes = client->probes;
 
-    return probe_session(
-        probes, arena_printf(probes->arena, "kubernetes discovery %s", client->context->name),
-        sizeof(struct kept));
+    return probe_session(probes,
+                         arena_printf(probes->arena, "kubernetes discovery %p", (void *)client),
+                         sizeof(struct kept));
 }
 
 /* One after the other, so that a silent server holds one connection and not two. */

@@ -8,6 +8,14 @@
 
 #include <string.h>
 
+/* A pod's service account as a kubeconfig, which lacks only its server. */
+#define IN_CLUSTER                                                                                 \
+    "{\"current-context\": \"in-cluster\","                                                        \
+    "\"contexts\": [{\"name\": \"in-cluster\", \"context\": {\"cluster\": \"own\", \"user\": "     \
+    "\"own\"}}],"                                                                                  \
+    "\"clusters\": [{\"name\": \"own\", \"cluster\": {\"certificate-authority\": \"ca.crt\"}}],"   \
+    "\"users\": [{\"name\": \"own\", \"user\": {\"tokenFile\": \"token\"}}]}"
+
 struct merger {
     struct arena *arena;
     struct kube_config *config;
@@ -50,7 +58,7 @@ const char *kube_server_normal(struct arena *arena, const char *server)
     if (!url_parse(arena, server, &url))
         return NULL;
 
-    bool usual_port = text_ends(url.authority, text_is(url.scheme, "https") ? ":443" : ":80");
+    bool usual_port = url.port == (text_is(url.scheme, "https") ? 443 : 80);
     return arena_printf(arena, "%s://%s%s", url.scheme,
                         text_lower(arena, usual_port ? url.host : url.authority), url.path);
 }
@@ -97,6 +105,15 @@ static void merge_section(struct merger *merger, const json_t *file, const char 
     }
 }
 
+static void merge(struct merger *merger, const json_t *file, const char *directory)
+{
+    merge_section(merger, file, directory, "cluster", &merger->clusters);
+    merge_section(merger, file, directory, "user", &merger->users);
+    merge_section(merger, file, directory, "context", &merger->contexts);
+    merger->config->current =
+        text_or(merger->config->current, kube_setting(file, "current-context"));
+}
+
 static int merge_file(struct merger *merger, const char *path, struct error *err)
 {
     const char *directory = path_resolve(merger->arena, path_directory(merger->arena, path));
@@ -107,11 +124,7 @@ static int merge_file(struct merger *merger, const char *path, struct error *err
         return -1;
     if (kubeconfig_parse(merger->arena, text, &file, err) < 0)
         return error_wrap(err, "the kubeconfig %s", path);
-    merge_section(merger, file, directory, "cluster", &merger->clusters);
-    merge_section(merger, file, directory, "user", &merger->users);
-    merge_section(merger, file, directory, "context", &merger->contexts);
-    merger->config->current =
-        text_or(merger->config->current, kube_setting(file, "current-context"));
+    merge(merger, file, directory);
     return 0;
 }
 
@@ -138,52 +151,117 @@ static int resolve(struct merger *merger, struct kube_context *context, struct e
                           err);
 }
 
-static int load(struct probe_context *probes, struct kube_config *config, struct error *err)
+static void resolve_all(struct merger *merger)
+{
+    struct error err;
+
+    EACH (name, merger->context_names) {
+        struct kube_context *context = ARENA_NEW(merger->arena, struct kube_context);
+
+        context->name = *name;
+        if (resolve(merger, context, &err) < 0)
+            context->problem =
+                arena_printf(merger->arena, "the context %s cannot be used: %s", *name, err.text);
+        LIST_PUSH(merger->arena, merger->config->contexts, context);
+    }
+}
+
+static void load_files(struct arena *arena, const string_list *paths, bool required,
+                       struct kube_config *config)
+{
+    struct merger merger = {.arena = arena, .config = config};
+    struct error err;
+
+    EACH (written, *paths) {
+        const char *path = text_starts(*written, "~/") ? path_from(arena, ".", *written) : *written;
+
+        if ((required || file_exists(path)) && merge_file(&merger, path, &err) < 0) {
+            config->problem = arena_strdup(arena, err.text);
+            return;
+        }
+    }
+    resolve_all(&merger);
+}
+
+static void load_service_account(struct arena *arena, struct kube_config *config)
+{
+    const char *host = text_from_environment("KUBERNETES_SERVICE_HOST");
+    const char *port = text_from_environment("KUBERNETES_SERVICE_PORT");
+    const char *directory = text_or(text_from_environment("STATEFIX_SERVICE_ACCOUNT_DIR"),
+                                    "/var/run/secrets/kubernetes.io/serviceaccount");
+    struct merger merger = {.arena = arena, .config = config};
+
+    if (!host || !port || !file_exists(path_join(arena, directory, "token")))
+        return;
+
+    const char *server =
+        arena_printf(arena, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
+    json_t *file = document_parse(arena, bytes_of(IN_CLUSTER));
+    json_object_set_new((json_t *)kubeconfig_entry(file, "clusters", "own", "cluster"), "server",
+                        document_string(server));
+    merge(&merger, file, directory);
+    resolve_all(&merger);
+    config->in_cluster = true;
+}
+
+static bool is_empty(const struct kube_config *config)
+{
+    return !config->contexts.count && !config->problem;
+}
+
+static void load(struct probe_context *probes, kube_config_list *configs)
 {
     struct arena *arena = probes->arena;
     const json_t *settings = json_object_get(probes->config, "kubernetes");
-    string_list paths = document_texts(arena, settings, "kubeconfig");
-    struct merger merger = {.arena = arena, .config = config};
-    bool required = paths.count;
+    string_list chosen = document_texts(arena, settings, "kubeconfig");
+    string_list kubectls =
+        text_split(arena, text_or(text_from_environment("KUBECONFIG"), "~/.kube/config"), ":");
+    string_list terraforms =
+        text_split(arena,
+                   text_or(text_from_environment("KUBE_CONFIG_PATH"),
+                           text_or(text_from_environment("KUBE_CONFIG_PATHS"), "")),
+                   ":");
+    const char *pinned = document_text(settings, "context");
+    struct kube_config *first = ARENA_NEW(arena, struct kube_config);
+    struct kube_config *second = ARENA_NEW(arena, struct kube_config);
 
-    config->current = document_text(settings, "context");
-    config->pinned = config->current;
-    if (!required && text_from_environment("KUBECONFIG"))
-        paths = text_split(arena, text_from_environment("KUBECONFIG"), ":");
-    else if (!required && text_from_environment("HOME"))
-        LIST_PUSH(arena, paths, path_join(arena, text_from_environment("HOME"), ".kube/config"));
-    EACH (path, paths)
-        if ((required || file_exists(*path)) && merge_file(&merger, *path, err) < 0)
-            return -1;
-    EACH (name, merger.context_names) {
-        struct kube_context *context = ARENA_NEW(arena, struct kube_context);
+    *first = (struct kube_config){.current = pinned, .pinned = pinned};
+    *second = (struct kube_config){.current = text_or(pinned, text_from_environment("KUBE_CTX")),
+                                   .pinned = pinned};
+    load_files(arena, chosen.count ? &chosen : &kubectls, chosen.count, first);
+    if (!chosen.count)
+        load_files(arena, &terraforms, false, second);
+    if (!chosen.count && is_empty(first) && is_empty(second))
+        load_service_account(arena, first);
+    if (!is_empty(first) || is_empty(second))
+        LIST_PUSH(arena, *configs, first);
+    if (!is_empty(second))
+        LIST_PUSH(arena, *configs, second);
+}
 
-        context->name = *name;
-        if (resolve(&merger, context, err) < 0)
-            context->problem =
-                arena_printf(arena, "the context %s cannot be used: %s", *name, err->text);
-        LIST_PUSH(arena, config->contexts, context);
-    }
-    return 0;
+const kube_config_list *kube_configs_load(struct probe_context *probes)
+{
+    kube_config_list *configs = probe_session(probes, "kubeconfig", sizeof *configs);
+
+    if (!configs->count)
+        load(probes, configs);
+    return configs;
 }
 
 const struct kube_config *kube_config_load(struct probe_context *probes)
 {
-    struct kube_config **kept = probe_session(probes, "kubeconfig", sizeof *kept);
-    struct error err;
-
-    if (!*kept) {
-        *kept = ARENA_NEW(probes->arena, struct kube_config);
-        if (load(probes, *kept, &err) < 0)
-            (*kept)->problem = arena_strdup(probes->arena, err.text);
-    }
-    return *kept;
+    return kube_configs_load(probes)->items[0];
 }
 
 int kube_config_choose(struct probe_context *probes, const char *name,
                        const struct kube_context **context, struct error *err)
 {
-    const struct kube_config *config = kube_config_load(probes);
+    return kube_config_pick(probes->arena, kube_config_load(probes), name, context, err);
+}
+
+int kube_config_pick(struct arena *arena, const struct kube_config *config, const char *name,
+                     const struct kube_context **context, struct error *err)
+{
     string_list names = {0};
 
     name = text_or(name, config->current);
@@ -193,7 +271,7 @@ int kube_config_choose(struct probe_context *probes, const char *name,
         return error_set(err, "no kubeconfig with a context was found; set KUBECONFIG, or "
                               "kubernetes.kubeconfig in statefix.yaml");
     EACH (each, config->contexts) {
-        LIST_PUSH(probes->arena, names, (*each)->name);
+        LIST_PUSH(arena, names, (*each)->name);
         if (text_is((*each)->name, name)) {
             *context = *each;
             return (*each)->problem ? error_set(err, "%s", (*each)->problem) : 0;
@@ -201,5 +279,5 @@ int kube_config_choose(struct probe_context *probes, const char *name,
     }
     return error_set(err, "the kubeconfig has no %s%s; its contexts are %s",
                      name ? "context " : "current context", text_or(name, ""),
-                     text_join(probes->arena, &names, ", "));
+                     text_join(arena, &names, ", "));
 }

@@ -26,19 +26,31 @@ struct kube_config {
     LIST(struct kube_context *) contexts;
     const char *current; /* from statefix.yaml, or else the files' current-context; or NULL */
     bool pinned;         /* `current` is from statefix.yaml */
+    bool in_cluster;     /* a pod's service account, which nobody chose */
     const char *problem; /* why a file could not be read; then there are no contexts */
 };
 
+typedef LIST(const struct kube_config *) kube_config_list;
+
 /*
- * Reads, once a run, the files that kubernetes.kubeconfig in statefix.yaml names, or else
- * KUBECONFIG, or else ~/.kube/config. The first definition of a name wins. Nothing is run.
+ * Reads, once a run, the files that kubernetes.kubeconfig in statefix.yaml names. Or else, as two
+ * configurations, kubectl's (KUBECONFIG or ~/.kube/config) and those of Terraform's providers
+ * (KUBE_CONFIG_PATH or KUBE_CONFIG_PATHS). Or else a pod's service account. There is always at
+ * least one, which may be empty. Within each, the first definition of a name wins. Nothing is run.
  */
+const kube_config_list *kube_configs_load(struct probe_context *probes);
+
+/* The first of those. */
 const struct kube_config *kube_config_load(struct probe_context *probes);
 
 /*
  * The usable context of that name; with `name` NULL, the current one. If there is one but it has a
  * problem, this fails with *context set.
  */
+int kube_config_pick(struct arena *arena, const struct kube_config *config, const char *name,
+                     const struct kube_context **context, struct error *err);
+
+/* The same, from the first configuration. */
 int kube_config_choose(struct probe_context *probes, const char *name,
                        const struct kube_context **context, struct error *err);
 

@@ -12,6 +12,7 @@
 
 /* Where the objects of one provider are looked for. */
 struct cluster {
+    const struct kube_config *config;
     const struct siblings *siblings;
     struct kube_client *client;
     const char *problem;  /* why there is no client */
@@ -59,9 +60,9 @@ static bool fits(struct arena *arena, const struct kube_context *context,
 }
 
 /* NULL for the current one. */
-static const char *best_context(struct probe_context *probes, const struct siblings *siblings)
+static const char *best_context(struct probe_context *probes, const struct kube_config *config,
+                                const struct siblings *siblings)
 {
-    const struct kube_config *config = kube_config_load(probes);
     const char *fitting = NULL, *broken = NULL, *named = NULL;
 
     if (config->pinned)
@@ -77,24 +78,39 @@ static const char *best_context(struct probe_context *probes, const struct sibli
     return text_or(fitting, text_or(named, broken));
 }
 
+static bool pinned_is_found(struct probe_context *probes)
+{
+    const struct kube_context *context;
+    struct error ignored;
+
+    EACH (config, *kube_configs_load(probes))
+        if (kube_config_pick(probes->arena, *config, NULL, &context, &ignored) == 0)
+            return true;
+    return false;
+}
+
 /* Chooses the context, and sends its first call. */
-static struct cluster *cluster_for(struct probe_context *probes, const struct siblings *siblings)
+static struct cluster *cluster_for(struct probe_context *probes, const struct kube_config *config,
+                                   const struct siblings *siblings)
 {
     static const struct siblings none;
-    struct cluster *cluster = probe_session(
-        probes, arena_printf(probes->arena, "kubernetes probe %p", (const void *)siblings),
-        sizeof *cluster);
-    const struct kube_config *config = kube_config_load(probes);
+    struct cluster *cluster =
+        probe_session(probes,
+                      arena_printf(probes->arena, "kubernetes probe %p %p", (const void *)config,
+                                   (const void *)siblings),
+                      sizeof *cluster);
     const struct kube_context *context = NULL;
     struct error err;
 
     if (cluster->siblings)
         return cluster;
+    cluster->config = config;
     cluster->siblings = siblings = siblings ? siblings : &none;
-    if (kube_config_choose(probes, best_context(probes, siblings), &context, &err) < 0 &&
+    if (kube_config_pick(probes->arena, config, best_context(probes, config, siblings), &context,
+                         &err) < 0 &&
         !(context && context->server)) {
         cluster->problem = arena_strdup(probes->arena, err.text);
-        cluster->obstructed = config->problem || config->pinned;
+        cluster->obstructed = config->problem || (config->pinned && !pinned_is_found(probes));
         return cluster;
     }
     EACH (sibling, siblings->list)
@@ -118,6 +134,9 @@ static bool could_find(const struct cluster *cluster, const struct probe_request
 
     if (cluster->fits || cluster->proof)
         return true;
+    /* Many CI runners are pods, of a cluster that has nothing to do with the state. */
+    if (cluster->config->in_cluster)
+        return has_authority(arena, context, siblings);
 
     bool is_another = !siblings->inferred && siblings->authorities.count &&
                       context->authority.size && !has_server(arena, context, siblings) &&
@@ -213,15 +232,16 @@ static const struct kube_discovery *discover(struct kube_client *client, bool re
     return *place;
 }
 
-static void ask(struct probe_context *probes, const probe_request_list *requests)
+static void ask_through(struct probe_context *probes, const struct kube_config *config,
+                        const probe_request_list *requests)
 {
     search_list searches = {0};
     struct map discoveries = {0};
 
     EACH (request, *requests)
-        cluster_for(probes, (*request)->siblings);
+        cluster_for(probes, config, (*request)->siblings);
     EACH (request, *requests) {
-        struct cluster *cluster = cluster_for(probes, (*request)->siblings);
+        struct cluster *cluster = cluster_for(probes, config, (*request)->siblings);
         const struct kube_discovery *discovery =
             cluster->client ? discover(cluster->client, (*request)->recheck, &discoveries) : NULL;
 
@@ -251,6 +271,31 @@ static void ask(struct probe_context *probes, const probe_request_list *requests
     }
     EACH (search, searches)
         conclude(*search);
+}
+
+/* What one configuration leaves unknown is put to the next. An obstruction in either counts. */
+static void ask(struct probe_context *probes, const probe_request_list *requests)
+{
+    const kube_config_list *configs = kube_configs_load(probes);
+
+    ask_through(probes, configs->items[0], requests);
+    for (size_t i = 1; i < configs->count; i++) {
+        probe_request_list open = {0}, copies = {0};
+
+        EACH (request, *requests)
+            if ((*request)->result == PROBE_UNKNOWN) {
+                struct probe_request *copy = ARENA_NEW(probes->arena, struct probe_request);
+
+                *copy = **request;
+                copy->obstructed = false;
+                LIST_PUSH(probes->arena, open, *request);
+                LIST_PUSH(probes->arena, copies, copy);
+            }
+        ask_through(probes, configs->items[i], &copies);
+        for (size_t j = 0; j < open.count; j++)
+            if (copies.items[j]->result != PROBE_UNKNOWN || !open.items[j]->obstructed)
+                *open.items[j] = *copies.items[j];
+    }
 }
 
 const struct probe kubernetes_probe = {"kubernetes", ask};

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/instant.h"
+#include "base/process.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -22,6 +23,21 @@ static void stop_library(void *unused)
     libssh2_exit();
 }
 
+void ssh_read_known_hosts(struct arena *arena, const string_list *files, string_list *lines)
+{
+    EACH (file, *files) {
+        struct error ignored; /* a host that is on no record is simply not trusted */
+        struct bytes text;
+
+        if (file_read(arena, path_from(arena, ".", *file), &text, &ignored) < 0)
+            continue;
+
+        string_list own = text_split(arena, text.data, "\r\n");
+        EACH (line, own)
+            LIST_PUSH(arena, *lines, *line);
+    }
+}
+
 const struct ssh_settings *ssh_settings(struct probe_context *context)
 {
     struct ssh_settings *settings = probe_session(context, "ssh", sizeof *settings);
@@ -35,21 +51,16 @@ const struct ssh_settings *ssh_settings(struct probe_context *context)
     if (libssh2_init(0) != 0)
         memory_exhausted();
     arena_defer(arena, stop_library, NULL);
+    settings->records_chosen = files.count;
     if (!files.count) {
         LIST_PUSH(arena, files, path_from(arena, ".", "~/.ssh/known_hosts"));
         LIST_PUSH(arena, files, "/etc/ssh/ssh_known_hosts");
     }
-    EACH (file, files) {
-        struct error ignored; /* a host that is on no record is simply not trusted */
-        struct bytes text;
+    ssh_read_known_hosts(arena, &files, &settings->known_hosts);
 
-        if (file_read(arena, *file, &text, &ignored) < 0)
-            continue;
-
-        string_list lines = text_split(arena, text.data, "\r\n");
-        EACH (line, lines)
-            LIST_PUSH(arena, settings->known_hosts, *line);
-    }
+    const char *config = path_from(arena, ".", "~/.ssh/config");
+    if (file_exists(config) && process_find(arena, "ssh"))
+        settings->config = config;
     return settings;
 }
 

@@ -62,26 +62,34 @@ static void add_declared(struct arena *arena, struct ssh_record *record, const c
     record->source = "the one declared for it";
 }
 
-struct ssh_record ssh_record_for(const struct ssh_client *client, const struct ssh_login *login)
+static void add_recorded(struct arena *arena, struct ssh_record *record, const string_list *lines,
+                         const struct ssh_login *login)
 {
-    struct arena *arena = client->arena;
     const char *name =
         login->port == 22 ? login->host : arena_printf(arena, "[%s]:%d", login->host, login->port);
-    struct ssh_record record = {.source = "the one in known_hosts"};
 
-    if (login->host_key)
-        add_declared(arena, &record, login->host_key);
-    EACH (line, client->settings->known_hosts) {
+    EACH (line, *lines) {
         struct arena scratch = {0};
         string_list words = text_split(&scratch, *line, " \t");
 
         if (words.count >= 4 && text_is(words.items[0], "@revoked"))
-            LIST_PUSH(arena, record.revoked, arena_strdup(arena, words.items[3]));
+            LIST_PUSH(arena, record->revoked, arena_strdup(arena, words.items[3]));
         else if (!login->host_key && words.count >= 3 && !strchr("#@", *words.items[0]) &&
-                 names_host(&scratch, words.items[0], name))
-            add_key(arena, &record, words.items[1], words.items[2]);
+                 names_host(&scratch, words.items[0], text_or(login->key_alias, name)) &&
+                 !text_among(&record->keys, words.items[2]))
+            add_key(arena, record, words.items[1], words.items[2]);
         arena_release(&scratch);
     }
+}
+
+struct ssh_record ssh_record_for(const struct ssh_client *client, const struct ssh_login *login)
+{
+    struct ssh_record record = {.source = "the one in known_hosts"};
+
+    if (login->host_key)
+        add_declared(client->arena, &record, login->host_key);
+    add_recorded(client->arena, &record, &client->settings->known_hosts, login);
+    add_recorded(client->arena, &record, &login->known_hosts, login);
     return record;
 }
 

@@ -2,6 +2,7 @@
 #include "adapters/probe/ssh/ssh.h"
 
 #include "base/crypto.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -34,19 +35,38 @@ static bool is_rsa(struct arena *arena, const char *key)
             (contains(decoded, "ssh-rsa") || contains(decoded, rsa_oid)));
 }
 
-static int try_key(struct attempt *attempt)
+static int offer_key(struct attempt *attempt, const char *key, const char *name)
 {
     const struct ssh_login *login = attempt->login;
-    int code = LIBSSH2_ERROR_AUTHENTICATION_FAILED;
+    int code;
 
-    if (!login->private_key)
-        return code;
-    LIST_PUSH(attempt->client->arena, attempt->tried, "the key");
-    attempt->met_rsa |= is_rsa(attempt->client->arena, login->private_key);
+    LIST_PUSH(attempt->client->arena, attempt->tried, name);
+    attempt->met_rsa |= is_rsa(attempt->client->arena, key);
     SSH_REPEAT(attempt->client, code,
-               libssh2_userauth_publickey_frommemory(
-                   attempt->session, login->user, strlen(login->user), NULL, 0, login->private_key,
-                   strlen(login->private_key), text_or(login->key_password, "")));
+               libssh2_userauth_publickey_frommemory(attempt->session, login->user,
+                                                     strlen(login->user), NULL, 0, key, strlen(key),
+                                                     text_or(login->key_password, "")));
+    return code;
+}
+
+static int try_key(struct attempt *attempt)
+{
+    const char *key = attempt->login->private_key;
+
+    return key ? offer_key(attempt, key, "the key") : LIBSSH2_ERROR_AUTHENTICATION_FAILED;
+}
+
+static int try_key_files(struct attempt *attempt)
+{
+    struct arena *arena = attempt->client->arena;
+    int code = LIBSSH2_ERROR_AUTHENTICATION_FAILED;
+    struct error ignored; /* ssh lists its default files whether they exist or not */
+    struct bytes key;
+
+    EACH (path, attempt->login->key_files)
+        if (code && code != LIBSSH2_ERROR_EAGAIN &&
+            file_read(arena, path_from(arena, ".", *path), &key, &ignored) == 0)
+            code = offer_key(attempt, key.data, *path);
     return code;
 }
 
@@ -92,7 +112,8 @@ static int try_password(struct attempt *attempt)
 int ssh_log_in(struct ssh_client *client, struct ssh_hop *hop, const struct ssh_login *login,
                struct error *err)
 {
-    static int (*const methods[])(struct attempt *) = {try_key, try_password, try_agent};
+    static int (*const methods[])(struct attempt *) = {try_key, try_password, try_key_files,
+                                                       try_agent};
     struct attempt attempt = {.client = client, .session = hop->session, .login = login};
 
     if (!hop->key_known)

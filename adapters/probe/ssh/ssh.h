@@ -13,6 +13,8 @@
 /* What all clients of a run share, and only read. */
 struct ssh_settings {
     string_list known_hosts; /* lines */
+    bool records_chosen;     /* in statefix.yaml, so that no others count */
+    const char *config;      /* the path of ~/.ssh/config, if it and ssh exist */
     int64_t timeout;
 };
 
@@ -35,6 +37,9 @@ struct ssh_client {
 /* client.c. No error names a host, since a host's name may be a secret. */
 const struct ssh_settings *ssh_settings(struct probe_context *context);
 
+/* Adds the lines of those files that can be read. */
+void ssh_read_known_hosts(struct arena *arena, const string_list *files, string_list *lines);
+
 /* Reaches the target and checks its key, logging in only at a jump host. Always ssh_close(). */
 int ssh_open(struct ssh_client *client, const struct ssh_route *route, struct error *err);
 void ssh_close(struct ssh_client *client);
@@ -49,6 +54,12 @@ int ssh_timed_out(const struct ssh_client *client, struct error *err);
     do {                                                                                           \
         (code) = (call);                                                                           \
     } while ((code) == LIBSSH2_ERROR_EAGAIN && ssh_wait(client))
+
+/*
+ * config.c: completes a route from ~/.ssh/config. What the route already has stands; a port of 0
+ * and a NULL user are open, and end as 22 and root if the file does not say.
+ */
+int ssh_route_resolve(struct ssh_client *client, struct ssh_route *route, struct error *err);
 
 /* host_key.c */
 struct ssh_record {

@@ -197,13 +197,13 @@ static struct call *submit(struct bucket *bucket, struct arena *arena, struct ht
 static int take_reply(const struct call *call, struct bytes *body, struct error *err)
 {
     const struct http_reply *reply = &call->request.reply;
-    const char *name = call->bucket->settings.name;
 
-    if (reply->failure)
-        return error_set(err, "the bucket %s: %s", name, reply->failure);
-    if (reply->status / 100 != 2)
-        return error_set(err, "the bucket %s: HTTP %ld %.80s", name, reply->status,
-                         text_or(xml_text(xml_parse(call->arena, reply->body), "Code"), "from S3"));
+    if (reply->failure || reply->status / 100 != 2) {
+        const char *code = xml_text(xml_parse(call->arena, reply->body), "Code");
+
+        return error_set(err, "the bucket %s: %s", call->bucket->settings.name,
+                         http_describe(call->arena, &call->request, s3.name, code));
+    }
     *body = reply->body;
     return 0;
 }

@@ -259,8 +259,10 @@ int file_make_directories(const char *path, mode_t mode, struct error *err)
     const char *parent = path_directory(&scratch, path);
     int result = 0;
 
-    if (!file_exists(parent) && !text_is(parent, path))
-        result = file_make_directories(parent, mode, err);
+    if (!file_exists(parent) && !text_is(parent, path) &&
+        (file_make_directories(parent, mode, err) < 0 ||
+         file_sync_directory(path_directory(&scratch, parent), err) < 0))
+        result = -1;
     if (result == 0 && mkdir(path, mode) < 0 && errno != EEXIST)
         result = error_errno(err, "cannot create %s", path);
     arena_release(&scratch);

@@ -46,6 +46,7 @@ int file_draft_commit(struct file_draft *draft, struct error *err);
 void file_draft_discard(struct file_draft *draft);
 
 int file_sync_directory(const char *path, struct error *err);
+/* Those on the way are made durably. For the last, the caller syncs the one above it. */
 int file_make_directories(const char *path, mode_t mode, struct error *err);
 
 /* The names in a directory, sorted. One that does not exist has none. */

@@ -185,12 +185,11 @@ int gitdir_put_blob(struct gitdir *git, struct bytes content, bool compress, git
         return -1;
     git_oid_tostr(name, sizeof name, id);
 
-    const char *objects = path_join(&scratch, git->directory, "objects");
-    const char *directory = arena_printf(&scratch, "%s/%.2s", objects, name);
+    const char *directory = arena_printf(&scratch, "%s/objects/%.2s", git->directory, name);
     struct bytes file = loose_blob(&scratch, content, compress ? Z_BEST_SPEED : Z_NO_COMPRESSION);
     int result = 0;
 
-    if (file_make_directories(directory, 0700, err) < 0 || file_sync_directory(objects, err) < 0 ||
+    if (file_make_directories(directory, 0700, err) < 0 ||
         file_replace(path_join(&scratch, directory, name + 2), file, 0444, err) < 0)
         result = -1;
     arena_release(&scratch);
@@ -226,6 +225,11 @@ int gitdir_log(struct gitdir *git, commit_list *commits, struct error *err)
 int gitdir_set_tip(struct gitdir *git, const git_oid *tip, struct error *err)
 {
     git_reference *reference = NULL;
+
+    /* libgit2 syncs an object and its directory, but not the name of a directory that is new. */
+    if (file_sync_directory(path_join(git->arena, git->directory, "objects"), err) < 0)
+        return -1;
+
     int code = tip ? git_reference_create(&reference, git->repository, BRANCH, tip, 1, NULL)
                    : git_reference_remove(git->repository, BRANCH);
 

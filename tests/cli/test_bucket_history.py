@@ -32,7 +32,9 @@ class Versions(Server):
 def refreshed(serial):
     """A namespace whose cluster a refresh has dropped."""
     state = State(serial=serial)
-    state.add("kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=["aws_eks_cluster.blue"])
+    state.add(
+        "kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=["aws_eks_cluster.blue"]
+    )
     return state
 
 
@@ -50,7 +52,9 @@ def use_tool(sf, name, script):
 def configure(sf, bucket, **settings):
     config = {"bucket": "b", "key": bucket.key, "region": "eu-west-1", "profile": None}
     config.update(endpoints={"s3": bucket.url}, **settings)
-    sf.write(".terraform/terraform.tfstate", json.dumps({"backend": {"type": "s3", "config": config}}))
+    sf.write(
+        ".terraform/terraform.tfstate", json.dumps({"backend": {"type": "s3", "config": config}})
+    )
 
 
 @pytest.fixture
@@ -70,9 +74,13 @@ def test_the_backends_own_endpoint_region_keys_and_workspace_are_used(sf, bucket
     bucket.key = f"w/stage/{bucket.key}"
     report = sf.scan("--workspace", "stage", code=2)
     assert report.remove == {"kubernetes_namespace.app"}
-    assert report.row("kubernetes_namespace.app")["remembered_from"].startswith("version 1 of s3://b/")
+    assert report.row("kubernetes_namespace.app")["remembered_from"].startswith(
+        "version 1 of s3://b/"
+    )
     assert bucket.requests[-1].path == "/b/w/stage/env/app%20state?versionId=1"
-    assert {(each.scope[0], *each.scope[2:]) for each in bucket.requests} == {("OWN", "eu-west-1", "s3")}
+    assert {(each.scope[0], *each.scope[2:]) for each in bucket.requests} == {
+        ("OWN", "eu-west-1", "s3")
+    }
 
 
 def test_the_backends_profile_comes_before_the_environment(sf, bucket):
@@ -104,13 +112,20 @@ def test_the_limit_is_said_when_it_cuts_the_search_short(sf, bucket, between, fo
 @pytest.mark.parametrize(
     "reply, cause",
     [
-        (Reply(403, "<Error><Code>AccessDenied</Code><Message>token</Message></Error>"), "403 AccessDenied"),
+        (
+            Reply(403, "<Error><Code>AccessDenied</Code><Message>token</Message></Error>"),
+            "403 AccessDenied",
+        ),
         (Reply(hang=True), "the bucket b: "),
     ],
 )
-def test_unreadable_history_is_said_once_and_does_not_fail_a_healthy_stack(sf, aws, bucket, at, reply, cause):
+def test_unreadable_history_is_said_once_and_does_not_fail_a_healthy_stack(
+    sf, aws, bucket, at, reply, cause
+):
     state = State(serial=99)
-    state.add("kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=[state.cluster("blue")])
+    state.add(
+        "kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=[state.cluster("blue")]
+    )
     sf.write("remote", state)
     aws.clusters["blue"] = "2024-01-02T03:04:05Z"
     bucket.versions += [refreshed(serial).dump() for serial in range(20)]

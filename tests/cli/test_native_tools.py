@@ -127,7 +127,15 @@ def test_a_tool_that_hangs_is_stopped(sf, hang):
 def test_a_daemon_that_the_tool_leaves_is_not_waited_for(sf):
     script = "if not os.fork():\n while os.path.exists('main.tf'): time.sleep(0.1)\n os._exit(0)"
     try:
-        sf("scan", "--offline", "--allow-unknown", "--tool-timeout", "30s", env={"ON_PULL": script}, code=0)
+        sf(
+            "scan",
+            "--offline",
+            "--allow-unknown",
+            "--tool-timeout",
+            "30s",
+            env={"ON_PULL": script},
+            code=0,
+        )
     finally:
         (sf.directory / "main.tf").unlink()
 
@@ -136,7 +144,13 @@ OWN = {"Operation": "state-push", "Who": "{user}@{host}", "Created": "{now}"}
 
 
 @pytest.mark.parametrize(
-    "unlike", [{}, {"Operation": "OperationTypeApply"}, {"Who": "ci@elsewhere"}, {"Created": "2024-01-02T03:04:05Z"}]
+    "unlike",
+    [
+        {},
+        {"Operation": "OperationTypeApply"},
+        {"Who": "ci@elsewhere"},
+        {"Created": "2024-01-02T03:04:05Z"},
+    ],
 )
 def test_only_the_lock_of_its_own_dead_push_is_released(sf, unlike):
     lock = {**OWN, **unlike}

@@ -160,6 +160,32 @@ def test_an_encrypted_snapshot_needs_its_key(sf):
     assert path.read_text() == one_host().dump()
 
 
+def test_encrypted_snapshots_share_a_salt_but_never_a_nonce(sf):
+    sf.write("stack.json", one_host())
+    sf.prune(*SERVER, env={"STATEFIX_SNAPSHOT_KEY": "one"}, code=0)
+    sf("rollback", "--yes", env={"STATEFIX_SNAPSHOT_KEY": "one"}, code=0)
+    sf.prune(*SERVER, env={"STATEFIX_SNAPSHOT_KEY": "changed"}, code=0)
+    sealed = [sf.git("show", f"HEAD~{age}:state.sealed").partition(b"\n")[2] for age in range(3)]
+    assert len({each[:16] for each in sealed}) == 1 and len({each[16:28] for each in sealed}) == 3
+    sf("rollback", "--yes", env={"STATEFIX_SNAPSHOT_KEY": "changed"}, code=0)
+
+
+def test_only_the_snapshots_that_could_add_something_are_opened(sf):
+    def opened():
+        return sf("scan", "--offline", "--verbose").stderr.count("older state snapshot")
+
+    state = one_cluster()
+    state.add(
+        "kubernetes_secret.kept", {"metadata": [{"uid": "u"}]}, after=["aws_eks_cluster.blue"]
+    )
+    sf.write("terraform.tfstate", state)
+    for _ in range(2):
+        sf.prune(*GONE, "aws_vpc.main")
+        assert opened() == 1  # the second has the same content as the first
+        sf("rollback", "--yes", code=0)
+        assert opened() == 0  # and now so has the state
+
+
 def test_expiry_deletes_content_and_keeps_the_other_ids(sf):
     sf.prune(
         sf.write("a.tfstate", one_cluster().dump().replace("1.9.0", "telltale")), *BLUE, code=0

@@ -4,6 +4,9 @@
  * FAULT is one of: alloc, routine (an allocation of libcrypto or of the JSON parser), io (that one
  * call fails), full (from that call on, nothing can grow), kill, interrupt. With FAULT_AT 0 nothing
  * happens, and the count is written to FAULT_COUNT.
+ *
+ * With FAULT=record the process stops itself before every call, so that its parent can look at the
+ * files, and a sync only adds the inode's number to the file FAULT_SYNCS.
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -103,6 +106,8 @@ static bool call_fails(bool grows)
 {
     if (paused || !*fault || is("alloc") || is("routine"))
         return false;
+    if (is("record"))
+        raise(SIGSTOP);
     if (++calls == fault_at && (is("kill") || is("interrupt")))
         raise(is("kill") ? SIGKILL : SIGINT);
     errno = is("full") ? ENOSPC : EIO;
@@ -123,7 +128,6 @@ static bool call_fails(bool grows)
 
 WRAP(ssize_t, read, false, (int fd, void *data, size_t size), fd, data, size)
 WRAP(ssize_t, pread64, false, (int fd, void *data, size_t size, off64_t at), fd, data, size, at)
-WRAP(int, fsync, true, (int fd), fd)
 WRAP(int, ftruncate64, false, (int fd, off64_t size), fd, size)
 WRAP(int, rename, false, (const char *from, const char *to), from, to)
 WRAP(int, link, true, (const char *from, const char *to), from, to)
@@ -136,6 +140,23 @@ WRAP(int, access, false, (const char *path, int mode), path, mode)
 WRAP(int, stat64, false, (const char *path, struct stat64 *status), path, status)
 WRAP(int, lstat64, false, (const char *path, struct stat64 *status), path, status)
 WRAP(int, fstat64, false, (int fd, struct stat64 *status), fd, status)
+
+int fsync(int fd)
+{
+    const char *path = getenv("FAULT_SYNCS");
+    struct stat64 status;
+
+    if (call_fails(true))
+        return -1;
+    if (!path)
+        return REAL(fsync)(fd);
+
+    FILE *syncs = fopen(path, "a");
+    if (!syncs || REAL(fstat64)(fd, &status) < 0)
+        abort();
+    fprintf(syncs, "%ju\n", (uintmax_t)status.st_ino);
+    return fclose(syncs);
+}
 
 int open64(const char *path, int flags, ...)
 {

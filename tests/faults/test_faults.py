@@ -3,36 +3,18 @@
 import collections
 import os
 import random
-import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
+from faults.stores import SHIM, STORES, prune_words, without_serial
 from support.run import PROGRAM
-from support.states import State, one_cluster, one_host
+from support.sampling import SAMPLE, SEED
+from support.states import State, one_host
 
-SHIM = Path(PROGRAM).parent / "tests/faults/shim.so"
 # Starting libcrypto and parsing the catalog take some 13,000 allocations. STRIDE=1 fails each.
 STRIDE = int(os.environ.get("STRIDE", 100))
-# With SAMPLE, only that many of each sweep's calls are tried, as SEED chooses them.
-SAMPLE = int(os.environ.get("SAMPLE", 0))
-SEED = int(os.environ.get("SEED") or random.randrange(10**6))
-STORES = {
-    "terraform": ("terraform.tfstate", one_cluster().dump(), "aws_eks_cluster.blue"),
-    "export": ("stack.json", one_host().dump(), "server"),
-    "checkpoint": (".pulumi/stacks/shop/dev.json", one_host().checkpoint(), "server"),
-}
-
-
-def prune_words(store):
-    name, _, parent = STORES[store]
-    return ["prune", "--parent-missing", "--yes", "--offline", "--assume-gone", parent, name]
-
-
-def without_serial(text):
-    return re.sub(r'"serial": \d+', "", text)
 
 
 def files_in(directory):

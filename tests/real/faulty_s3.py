@@ -98,7 +98,11 @@ class Proxy:
     def answer(self, method, path, body, headers):
         step = step_of(method, path, headers)
         passed = {
-            name: value.replace(BUCKET, self.bucket.name, 1) if "copy-source" in name.lower() else value
+            name: (
+                value.replace(BUCKET, self.bucket.name, 1)
+                if "copy-source" in name.lower()
+                else value
+            )
             for name, value in headers.items()
             if name.lower() not in ("host", "expect")
         }

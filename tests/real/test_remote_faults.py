@@ -97,7 +97,9 @@ class Trials:
 
     def run(self, command, step=None, fault=None):
         def send_signal():
-            os.killpg(process.pid, SIGNALS[fault])  # to the whole job, as a terminal or a runner does
+            os.killpg(
+                process.pid, SIGNALS[fault]
+            )  # to the whole job, as a terminal or a runner does
             time.sleep(0.5)  # long enough for Terraform to print that it is waiting
 
         template, objects = self.before[command]

@@ -144,7 +144,22 @@ class AwsServices(Holder, Aws):
             "GetRole", {"Role": {"RoleName": live.sample.key, "RoleId": live.unique}}
         )
 
+    def eks(self, request):
+        cluster, *rest = request.path.split("/")[2:]
+        if not rest:
+            return self.describe_cluster(request)
+        collection, name = rest
+        member = {"node-groups": "nodegroup", "addons": "addon"}.get(collection, "fargateProfile")
+        document = {member: {f"{member}Name": name, "status": "ACTIVE"}}
+        return self.rest(f"aws-eks-{collection[:-1]}", f"{cluster}/{name}", document)
+
     def route53(self, request):
+        path, query = parts(request)
+        if path == "/2013-04-01/hostedzone":
+            found, marker = self.page(self.all("aws-hosted-zone"), query.get("marker"))
+            zones = {"HostedZone": [{"Id": f"/hostedzone/{live.sample.key}"} for live in found]}
+            more = {"IsTruncated": "true" if marker else "false", "NextMarker": marker or []}
+            return Reply(body=element("ListHostedZonesResponse", {"HostedZones": zones, **more}))
         id = request.path.removeprefix("/2013-04-01/hostedzone/")
         if not self.find(id, "aws-hosted-zone"):
             return Reply(404, element("ErrorResponse", {"Error": {"Code": "NoSuchHostedZone"}}))
@@ -251,7 +266,8 @@ class Azure(Holder, Server):
         properties["provisioningState"] = live.status
         name = live.sample.key.rpartition("/")[2]
         type = "/".join(live.sample.key.split("/")[6:8])
-        return {"id": live.sample.key.upper(), "name": name, "type": type, "properties": properties}
+        described = {"id": live.sample.key.upper(), "name": name, "type": type}
+        return {**described, "properties": properties, "systemData": {"createdAt": live.created}}
 
     def answer(self, request):
         path, query = parts(request)

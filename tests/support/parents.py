@@ -67,6 +67,12 @@ def aws_samples(n):
         members = {"reference": name, "unique": unique, "host": host}
         return make(kind, terraform, pulumi, locator, locator, more, **members)
 
+    def in_eks(kind, pulumi):
+        own = kind.replace("-", "_")
+        locator = arn("eks", f"{kind.replace('-', '')}/app1/part{n}/{uuid(n)}")
+        more = {"id": f"app1:part{n}", "cluster_name": "app1", f"{own}_name": f"part{n}"}
+        return make(f"eks-{kind}", f"eks_{own}", f"eks {pulumi}", f"app1/part{n}", locator, more)
+
     role = {"name": name, "unique_id": f"AROA{n}", "create_date": LONG_AGO}
     cluster = {"name": name, "endpoint": f"https://{host}", "created_at": LONG_AGO}
     return [
@@ -91,6 +97,9 @@ def aws_samples(n):
             cluster,
             host=host,
         ),
+        in_eks("node-group", "NodeGroup"),
+        in_eks("addon", "Addon"),
+        in_eks("fargate-profile", "FargateProfile"),
         make(
             "hosted-zone",
             "route53_zone",

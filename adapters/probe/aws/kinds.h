@@ -38,6 +38,7 @@ struct aws_lookup {
     const char *path, *suffix; /* of a REST API, around the id; the suffix may be NULL */
     const char *query;         /* of a REST API, or NULL */
     const char *parameter;     /* of a query API */
+    bool in_cluster;           /* its path follows that of its EKS cluster */
     bool by_locator;           /* is asked for by its ARN */
     long not_found_status;
     const char *not_found; /* the error code */

@@ -78,8 +78,11 @@ void aws_ask_lookup(struct aws_batch *batch)
     EACH (request, batch->requests) {
         const char *id = fields_get((*request)->fields, "id");
         const char *name = how->by_locator ? (*request)->fields->locator : id;
+        const char *cluster = how->in_cluster ? fields_get((*request)->fields, "cluster") : NULL;
+        bool sound = name && text_is_word(id, how->id_characters) && !(how->path && *id == '.') &&
+                     (!how->in_cluster || text_is_word(cluster, "-_"));
 
-        if (!name || !text_is_word(id, how->id_characters) || (how->path && *id == '.')) {
+        if (!sound) {
             aws_answer(batch, *request, PROBE_UNKNOWN, "not asked, since the name is malformed");
             continue;
         }
@@ -94,7 +97,8 @@ void aws_ask_lookup(struct aws_batch *batch)
                                          .context = lookup};
         if (how->path)
             lookup->call.path =
-                arena_printf(arena, "%s%s%s", how->path, name, text_or(how->suffix, ""));
+                arena_printf(arena, "%s%s%s%s%s", cluster ? "/clusters/" : "", text_or(cluster, ""),
+                             how->path, name, text_or(how->suffix, ""));
         else
             lookup->call.form = aws_parameter(arena, how->parameter, name);
         aws_call_submit(&lookup->call, 0);

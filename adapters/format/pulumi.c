@@ -437,6 +437,11 @@ static bool names(const struct node *node, const char *text)
     return text_ends(node->address, text) && text_is(urn_name(node->address), text);
 }
 
+static const char *bare_name(const struct node *node)
+{
+    return urn_name(node->address);
+}
+
 const struct format pulumi_format = {
     .name = "pulumi",
     .title = "Pulumi",
@@ -449,4 +454,5 @@ const struct format pulumi_format = {
     .unwrap = pulumi_unwrap,
     .has_clear_secrets = pulumi_has_clear_secrets,
     .names = names,
+    .bare_name = bare_name,
 };

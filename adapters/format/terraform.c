@@ -352,6 +352,12 @@ static bool names(const struct node *node, const char *text)
     return next == '[';
 }
 
+static const char *bare_name(const struct node *node)
+{
+    (void)node;
+    return NULL;
+}
+
 const struct format terraform_format = {
     .name = "terraform",
     .title = "Terraform",
@@ -362,4 +368,5 @@ const struct format terraform_format = {
     .unwrap = unwrap,
     .has_clear_secrets = has_clear_secrets,
     .names = names,
+    .bare_name = bare_name,
 };

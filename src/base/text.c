@@ -136,6 +136,7 @@ const char *text_join(struct arena *arena, const string_list *parts, const char 
 
 #define LONGEST_GUESS 255
 
+/* In any case. A "*" on the left stands for any run, and a "?" for any byte. */
 static size_t edit_distance(const char *left, const char *right, size_t right_size)
 {
     size_t row[LONGEST_GUESS + 1];
@@ -143,23 +144,44 @@ static size_t edit_distance(const char *left, const char *right, size_t right_si
     for (size_t j = 0; j <= right_size; j++)
         row[j] = j;
     for (; *left; left++) {
-        size_t diagonal = row[0]++;
+        size_t diagonal = row[0], step = *left != '*';
 
+        row[0] += step;
         for (size_t j = 1; j <= right_size; j++) {
-            size_t best = diagonal + (*left != right[j - 1]);
+            size_t best = diagonal + (*left != '?' && strncasecmp(left, right + j - 1, 1) != 0);
 
             diagonal = row[j];
-            best = row[j] + 1 < best ? row[j] + 1 : best;
-            row[j] = row[j - 1] + 1 < best ? row[j - 1] + 1 : best;
+            best = row[j] + step < best ? row[j] + step : best;
+            row[j] = row[j - 1] + step < best ? row[j - 1] + step : best;
         }
     }
     return row[right_size];
 }
 
+static size_t slips_allowed(size_t typed)
+{
+    if (typed < 4)
+        return 1;
+    return typed < 10 ? 2 : MOST_SLIPS;
+}
+
+bool text_is_slip_for(const char *glob, const char *text)
+{
+    size_t size = strlen(text), typed = strlen(glob);
+    /* Most of an address is its type, which its neighbours share: only the name tells a slip. */
+    size_t name = strlen(text_or(strrchr(glob, '.'), glob));
+    size_t allowed = slips_allowed(name);
+
+    if (size > LONGEST_GUESS ||
+        (!strchr(glob, '*') && (size > typed + MOST_SLIPS || typed > size + MOST_SLIPS)))
+        return false;
+    return edit_distance(glob, text, size) <= allowed;
+}
+
 void text_guess_consider(struct text_guess *guess, const char *candidate)
 {
     size_t typed = strlen(guess->typed), size = strlen(candidate);
-    size_t limit = guess->best ? guess->distance : typed < 4 ? 2 : typed < 10 ? 3 : 4;
+    size_t limit = guess->best ? guess->distance : slips_allowed(typed) + 1;
 
     if (size > LONGEST_GUESS || size >= typed + limit || typed >= size + limit)
         return;

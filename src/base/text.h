@@ -29,13 +29,18 @@ char *text_lower(struct arena *arena, const char *text);
 char *text_trim(struct arena *arena, const char *text);
 const char *text_join(struct arena *arena, const string_list *parts, const char *separator);
 
-/* Finds what a mistyped word was meant to be. `best` stays NULL unless an offer is close. */
+/* Finds what a mistyped word was meant to be. `best` stays NULL unless a candidate is close. */
 struct text_guess {
     const char *typed, *best;
     size_t distance;
 };
 
 void text_guess_consider(struct text_guess *guess, const char *candidate);
+
+#define MOST_SLIPS 3
+
+/* Whether the glob would match but for its case and a few characters: the shorter, the fewer. */
+bool text_is_slip_for(const char *glob, const char *text);
 
 /* The variable's value, or NULL when it is unset or empty. */
 const char *text_from_environment(const char *name);

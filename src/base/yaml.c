@@ -219,6 +219,10 @@ static json_t *convert(struct reader *reader, const struct node *node, const jso
 
     if (reference)
         schema = json_object_get(reader->definitions, reference + strlen("#/$defs/"));
+    /* The one choice that is supported: something else first, and then a mapping. */
+    if (json_object_get(schema, "anyOf"))
+        schema = json_array_get(json_object_get(schema, "anyOf"),
+                                node->type == YAML_MAPPING_START_EVENT);
 
     const char *type = document_text(schema, "type");
     if (type && (text_is(type, "object") != (node->type == YAML_MAPPING_START_EVENT) ||

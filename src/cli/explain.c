@@ -4,8 +4,7 @@
 #include "model/select.h"
 #include "report/explanation.h"
 
-static int select_nodes(const struct graph *graph, const char *text, node_list *nodes,
-                        struct error *err)
+static int select_nodes(struct graph *graph, const char *text, node_list *nodes, struct error *err)
 {
     bool *chosen = arena_array(graph->arena, graph->nodes.count, sizeof *chosen);
     struct selection selection;

@@ -55,7 +55,7 @@ static struct state *open_once(struct arena *arena, const struct options *option
 /* One pool of probes serves all the states, so only one configuration can set it up. */
 static void notice_ignored_settings(struct state *state, json_t *shared)
 {
-    static const char *const own[] = {"version", "links",  "exclude",      "checks",
+    static const char *const own[] = {"version", "links",  "exclude",      "exclusions",  "checks",
                                       "catalog", "binary", "snapshot_dir", "tool_timeout"};
     const char *key;
     json_t *value;

@@ -1,9 +1,5 @@
 #include "decide/plan.h"
 
-#include "base/instant.h"
-#include "evidence/linker.h"
-#include "model/value.h"
-
 #include <string.h>
 
 struct planner {
@@ -11,74 +7,77 @@ struct planner {
     struct evidence *evidence;
     const struct plan_options *options;
     struct arena *scratch;
-    LIST(struct parent *) queue;
-    bool again; /* something was learnt that changes earlier decisions */
+    LIST(struct parent *) vanished; /* in the order in which they were found so */
+    bool again;                     /* something was learnt that changes earlier decisions */
 };
-
-const char *outcome_name(enum outcome outcome)
-{
-    static const char *const names[] = {"unaffected", "survives", "undecided", "remove"};
-
-    return names[outcome];
-}
 
 static struct decision *decision_of(const struct planner *planner, const struct node *node)
 {
     return &planner->plan->decisions[node->index];
 }
 
-/* How many things a set holds, and whether not knowing about it matters. */
-struct load {
-    size_t holds;
-    bool critical;
-};
-
-static void weigh(struct load *load, const struct node *node, bool excluded,
-                  const struct link *link)
+/* Adds what the set holds to each of its parents, and whether not knowing about that matters. */
+static void weigh(const struct evidence *evidence, struct parent_set *set)
 {
-    const struct parent *parent = link_parent(link);
+    const struct node *last = NULL;
+    size_t holds = 0;
+    bool critical = false, linked = false;
 
-    if (link->strength == LINK_OUTLIVES || node->defines || node->component ||
-        (link->idle && !(parent && (parent->assumed || parent->check))))
-        return;
-    load->holds++;
-    load->critical |= !link->optional && !excluded;
+    EACH (holder, set->holders) {
+        const struct ties *ties = ties_of(evidence, holder->node);
+
+        if (holder->node->defines || holder->node->component || !record_holds(ties, holder->record))
+            continue;
+        holds += holder->node != last;
+        last = holder->node;
+        critical |= !holder->record->optional && !ties->excluded;
+        linked |= holder->record->source == SOURCE_USER;
+    }
+    EACH (parent, set->members) {
+        LIST_PUSH(evidence->arena, (*parent)->sets, set);
+        (*parent)->holds += holds;
+        /* A parent that nothing can check would fail every run, unless the user asked for that. */
+        (*parent)->critical |= critical && (parent_checkable(*parent) || linked);
+    }
+}
+
+static bool is_contained(const struct evidence *evidence, const struct parent *parent)
+{
+    if (parent->entries.count)
+        EACH (record, ties_of(evidence, parent->entries.items[0])->records)
+            if ((*record)->parents)
+                return true;
+    return false;
 }
 
 struct plan *plan_begin(struct evidence *evidence)
 {
     struct arena *arena = evidence->arena;
     struct plan *plan = ARENA_NEW(arena, struct plan);
-    set_list sets = {0};
+    LIST(struct parent_set *) sets = {0};
 
     plan->evidence = evidence;
     plan->decisions = arena_array(arena, evidence->graph->nodes.count, sizeof *plan->decisions);
     plan->removed = arena_array(arena, evidence->graph->nodes.count, sizeof *plan->removed);
     EACH (node, evidence->graph->nodes)
-        EACH (link, ties_of(evidence, *node)->links) {
-            if (!link->parents->holders.count)
-                LIST_PUSH(arena, sets, link->parents);
-            LIST_PUSH(arena, link->parents->holders, (struct holder){*node, link});
-        }
-    EACH (set, sets) {
-        struct load load = {0};
+        EACH (record, ties_of(evidence, *node)->records) {
+            struct parent_set *set = (*record)->parents;
 
-        EACH (holder, (*set)->holders)
-            weigh(&load, holder->node, ties_of(evidence, holder->node)->excluded, holder->link);
-        EACH (parent, (*set)->members) {
-            LIST_PUSH(arena, (*parent)->sets, *set);
-            (*parent)->holds += load.holds;
-            (*parent)->critical |= load.critical;
+            if (!set || (*record)->claim == CLAIM_LIVES_ELSEWHERE ||
+                (*record)->claim == CLAIM_UNREADABLE)
+                continue;
+            if (!set->holders.count)
+                LIST_PUSH(arena, sets, set);
+            LIST_PUSH(arena, set->holders, (struct holder){*node, *record});
         }
-    }
+    EACH (set, sets)
+        weigh(evidence, *set);
     EACH (parent, evidence->parents) {
-        const struct node *entry = (*parent)->entries.count ? (*parent)->entries.items[0] : NULL;
-
         (*parent)->wanted |= (*parent)->holds || (*parent)->assumed;
         if ((*parent)->assumed && (*parent)->same_address_as)
             (*parent)->same_address_as->wanted = true;
         (*parent)->inner =
-            entry && ties_of(evidence, entry)->links.count &&
+            is_contained(evidence, *parent) &&
             (!parent_checkable(*parent) || ((*parent)->holds && parent_only_vetoes(*parent)));
     }
     return plan;
@@ -93,210 +92,199 @@ static int judge_parents(struct planner *planner, struct probe_queue *queue, str
                 continue;
             (*parent)->verdict = VERDICT_UNKNOWN;
             (*parent)->blocked = (*parent)->inherited = false;
+            (*parent)->supposed = assumed;
             EACH (set, (*parent)->sets) {
                 (*set)->vanished = NULL;
-                (*set)->blocked = false;
+                (*set)->cited = false;
             }
             if ((*parent)->wanted && parent_judge(planner->evidence->arena, *parent, queue,
                                                   &planner->options->verdicts, err) < 0)
                 return -1;
             if (parent_vanished(*parent))
-                LIST_PUSH(planner->scratch, planner->queue, *parent);
+                LIST_PUSH(planner->scratch, planner->vanished, *parent);
         }
     return 0;
 }
 
-static void hesitate(struct decision *decision, enum remedy remedy, const char *why)
+static void keep(struct decision *decision, const char *reason)
 {
-    decision->outcome = OUTCOME_UNDECIDED;
-    decision->remedy = remedy;
-    decision->why = why ? why : decision->why;
+    *decision = (struct decision){.outcome = OUTCOME_SURVIVES,
+                                  .parent = decision->parent,
+                                  .record = decision->record,
+                                  .reason = reason,
+                                  .probable = decision->probable};
 }
 
-static void spare(struct decision *decision, const char *why)
+static void want(struct planner *planner, struct parent *parent)
 {
-    decision->outcome = OUTCOME_SURVIVES;
-    decision->remedy = REMEDY_NONE;
-    decision->why = why;
+    planner->again |= !parent->wanted;
+    parent->wanted = true;
 }
 
-/* A successor of the same name is alive, so only what was made in the old one can go. */
-static void weigh_replacement(const struct planner *planner, const struct node *node,
-                              struct decision *decision)
+static bool check_is_due(const struct situation *at, const struct parent *self)
 {
-    const struct parent *parent = decision->parent;
-    const struct traits *traits = ties_of(planner->evidence, node)->traits;
-    struct graph *graph = planner->evidence->graph;
-    int64_t born = instant_parse(value_public(graph, node, &traits->born));
-    int64_t since = parent->replaced_at;
+    bool may_be_outside =
+        at->parent->verdict == VERDICT_REPLACED || (at->parent->kind && at->parent->kind->lets_go);
 
-    born = born > node->created ? born : node->created;
-    if (since && born >= since)
-        spare(decision, "it was made after its parent was replaced");
-    else if (parent->assumed)
+    if (!self || !parent_checkable(self) || at->options->verdicts.offline ||
+        made_after_replacement(at))
+        return false;
+    return !self->kind || self->kind->own_check != OWN_CHECK_IF_HOLDING || self->holds ||
+           self->check || may_be_outside;
+}
+
+/* Asks what the table will want to know: whether the resource is alive, and its other homes. */
+static void check_directly(struct planner *planner, struct situation *at)
+{
+    const struct ties *ties = ties_of(planner->evidence, at->node);
+    struct cohort *cohort = at->record->cohort;
+    struct parent *self = ties->self;
+
+    for (size_t i = 0; i < ties->weighty; i++) {
+        const struct record *doubt = ties->records.items[i];
+
+        if (doubt->instead && !doubt->idle && record_doubts(doubt, at->record))
+            EACH (parent, doubt->instead->members)
+                want(planner, *parent);
+    }
+    if (!check_is_due(at, self))
         return;
-    else if (!parent->kind->starts_empty)
-        hesitate(decision, REMEDY_ASSUME_PARENT,
-                 "its parent was replaced, and the new one may have been restored with it");
-    else if (parent->presumed ||
-             (!decision->link->remembered_from && graph->format->records_times &&
-              (!since || !born || node->modified >= since)))
-        hesitate(
-            decision, REMEDY_ASSUME_PARENT,
-            "its parent was replaced, and the state does not show that it predates the new one");
+    at->checked = self;
+    want(planner, self);
+
+    /* A namesake is what a lost parent's contents look like once they are made again. */
+    bool alive = self->verdict == VERDICT_PRESENT ||
+                 (self->verdict == VERDICT_REPLACED && !parent_only_vetoes(self));
+    bool in_successor =
+        at->record->rule == RULE_ATTRIBUTE && at->parent->verdict == VERDICT_REPLACED;
+    if (alive && !in_successor && cohort && !cohort->refutation) {
+        cohort->refutation =
+            arena_printf(planner->evidence->arena,
+                         "%s is linked there on the same evidence, and is alive", at->node->brief);
+        planner->again = true;
+    }
 }
 
-/* A resource that can itself be checked has the last word on whether it exists. */
-static void weigh_own_verdict(struct planner *planner, const struct node *node,
-                              struct decision *decision)
+/* Of two decisions, the stronger outcome stands, and then the one on the better evidence. */
+static bool is_stronger(const struct decision *new, const struct decision *old)
+{
+    if (new->outcome != old->outcome || !new->record || !old->record)
+        return new->outcome > old->outcome;
+    return new->record->grade > old->record->grade;
+}
+
+static void settle(struct planner *planner, const struct node *node, struct decision decision)
 {
     struct parent *self = ties_of(planner->evidence, node)->self;
-    struct basis *basis = decision->link->basis;
 
-    if (!self || !parent_checkable(self) || self->verdict == VERDICT_GONE ||
-        (self->kind && self->kind->own_check == OWN_CHECK_IF_HOLDING && !self->holds &&
-         !self->check && !(decision->parent->kind && decision->parent->kind->lets_go)))
-        return;
-    planner->again |= !self->wanted;
-    self->wanted = true;
-    if (self->verdict == VERDICT_REPLACED && parent_only_vetoes(self)) {
-        /* That is what a lost parent's contents look like once they are made again. */
-        spare(decision, "it was checked itself, and a new one has its name");
-    } else if (self->verdict != VERDICT_UNKNOWN) {
-        spare(decision, "it was checked itself, and is alive");
-        if (basis && !basis->refuted_by) {
-            basis->refuted_by = node;
-            planner->again = true;
-        }
-    } else if (!decision->parent->assumed && decision->outcome == OUTCOME_REMOVE &&
-               (!parent_only_vetoes(self) || decision->link->firsthand)) {
-        hesitate(decision, REMEDY_ASSUME_ITSELF,
-                 "it could be checked itself, but that check failed");
+    if (decision.outcome == OUTCOME_REMOVE && node->protected &&
+        !planner->options->include_protected) {
+        decision.outcome = OUTCOME_UNDECIDED;
+        decision.remedy = REMEDY_INCLUDE_PROTECTED;
+        decision.reason = "it is protected";
     }
-}
-
-static struct decision follow_link(struct planner *planner, const struct node *node,
-                                   const struct link *link)
-{
-    struct decision decision = {OUTCOME_REMOVE, REMEDY_NONE, link->parents->vanished,
-                                link,           link->why,   false};
-    bool can_link = !link->remembered_from && decision.parent->verdict == VERDICT_GONE;
-
-    if (link->strength == LINK_OUTLIVES) {
-        spare(&decision, link->why);
-        return decision;
-    }
-    if (link->strength == LINK_DOUBTFUL)
-        hesitate(&decision, can_link ? REMEDY_LINK : REMEDY_ASSUME_ITSELF, NULL);
-    else if (decision.parent->verdict == VERDICT_REPLACED)
-        weigh_replacement(planner, node, &decision);
-    if (decision.outcome != OUTCOME_SURVIVES)
-        weigh_own_verdict(planner, node, &decision);
-    if (decision.outcome != OUTCOME_SURVIVES && link->basis && link->basis->refuted_by)
-        hesitate(&decision, REMEDY_ASSUME_ITSELF,
-                 arena_printf(planner->evidence->arena,
-                              "%s is linked there on the same evidence, and is alive",
-                              link->basis->refuted_by->brief));
-    if (decision.outcome == OUTCOME_REMOVE && link->strength == LINK_PROBABLE &&
-        !planner->options->include_probable)
-        hesitate(&decision, REMEDY_INCLUDE_PROBABLE, NULL);
-    return decision;
-}
-
-static void apply_guards(const struct planner *planner, const struct node *node,
-                         struct decision *decision)
-{
-    if (decision->outcome < OUTCOME_UNDECIDED)
+    if (!is_stronger(&decision, decision_of(planner, node)))
         return;
-    if (ties_of(planner->evidence, node)->excluded) {
-        spare(decision, "excluded");
-        decision->excluded = true;
-    } else if (decision->outcome == OUTCOME_REMOVE && node->protected &&
-               !planner->options->include_protected) {
-        hesitate(decision, REMEDY_INCLUDE_PROTECTED, "it is protected");
-    }
-}
-
-/* The strongest outcome stands. What lived in a resource that goes has gone with it. */
-static void offer(struct planner *planner, const struct node *node, struct decision decision)
-{
-    struct decision *current = decision_of(planner, node);
-    struct parent *self = ties_of(planner->evidence, node)->self;
-
-    apply_guards(planner, node, &decision);
-    if (decision.outcome < current->outcome ||
-        (decision.outcome == current->outcome &&
-         (decision.remedy != REMEDY_INCLUDE_PROBABLE || current->remedy != REMEDY_LINK)))
-        return;
-    *current = decision;
+    *decision_of(planner, node) = decision;
+    /* What lived in a resource that goes has gone with it. */
     if (decision.outcome == OUTCOME_REMOVE && self && self->holds && !parent_vanished(self)) {
         self->verdict = VERDICT_GONE;
-        self->inherited = !decision.link || !decision.link->by_user;
+        self->inherited = !decision.record || decision.record->source != SOURCE_USER;
+        self->supposed = decision.parent->supposed;
         self->evidence =
             arena_printf(planner->evidence->arena, "it lived in %s, which is %s",
                          decision.parent->label, verdict_name(decision.parent->verdict));
-        LIST_PUSH(planner->scratch, planner->queue, self);
+        LIST_PUSH(planner->scratch, planner->vanished, self);
     }
 }
 
-static void decide_entries(struct planner *planner, struct parent *parent)
+static struct decision decide_entry(const struct planner *planner, struct parent *parent,
+                                    const struct node *entry)
 {
-    EACH (entry, parent->entries) {
-        struct decision decision = {
-            .outcome = OUTCOME_REMOVE, .parent = parent, .why = "it is gone"};
+    struct decision decision = {
+        .outcome = OUTCOME_REMOVE, .parent = parent, .reason = "it is gone"};
 
-        if (decision_of(planner, *entry)->outcome == OUTCOME_REMOVE)
-            continue;
-        if (parent->verdict == VERDICT_REPLACED)
-            spare(&decision, "a new one has its name");
-        else if ((*entry)->data || (*entry)->external)
-            spare(&decision, "it is only read, not managed");
-        else if (planner->options->keep_parents && parent->holds)
-            spare(&decision, "kept by --keep-parents");
-        offer(planner, *entry, decision);
+    if (parent->verdict == VERDICT_REPLACED) {
+        keep(&decision, "a new one has its name");
+    } else if (entry->data || entry->external) {
+        keep(&decision, "it is only read, not managed");
+    } else if (planner->options->keep_parents && parent->holds) {
+        keep(&decision, "kept by --keep-parents");
+    } else if (ties_of(planner->evidence, entry)->excluded) {
+        keep(&decision, "excluded");
+        decision.excluded = true;
+    } else if (parent->contents.refutation &&
+               !(parent->assumed && planner->options->verdicts.force)) {
+        decision.outcome = OUTCOME_UNDECIDED;
+        decision.reason = "something in it was found alive, so it can hardly be gone";
     }
+    return decision;
 }
 
 static void decide_contents(struct planner *planner)
 {
-    for (size_t next = 0; next < planner->queue.count; next++) {
-        struct parent *parent = planner->queue.items[next];
+    for (size_t next = 0; next < planner->vanished.count; next++) {
+        struct parent *parent = planner->vanished.items[next];
 
-        decide_entries(planner, parent);
+        EACH (entry, parent->entries)
+            settle(planner, *entry, decide_entry(planner, parent, *entry));
         EACH (set, parent->sets) {
             if ((*set)->vanished)
                 continue;
             (*set)->vanished = parent;
-            EACH (holder, (*set)->holders)
-                if (!holder->link->firsthand || !parent->inherited)
-                    offer(planner, holder->node, follow_link(planner, holder->node, holder->link));
+            EACH (holder, (*set)->holders) {
+                struct situation at = {planner->evidence, planner->options, holder->node,
+                                       holder->record, parent};
+                const struct ties *ties = ties_of(planner->evidence, at.node);
+
+                if (at.record->firsthand && parent->inherited)
+                    continue;
+                if (at.record->idle && !record_holds(ties, at.record))
+                    continue;
+                if (record_holds(ties, at.record))
+                    check_directly(planner, &at);
+                settle(planner, at.node, table_decide(&at));
+            }
         }
     }
 }
 
-/* A gone parent's entry is the evidence for whatever in it is undecided, so it stays with them. */
+static void keep_cited(struct planner *planner, const node_list *nodes, node_list *waiting)
+{
+    EACH (node, *nodes)
+        if (decision_of(planner, *node)->outcome == OUTCOME_REMOVE) {
+            keep(decision_of(planner, *node),
+                 "it is the evidence for what is undecided, and goes once that is settled");
+            LIST_PUSH(planner->scratch, *waiting, *node);
+        }
+}
+
+/* Without what an undecided resource's records rest on, the next run would decide otherwise. */
 static void keep_evidence(struct planner *planner)
 {
+    const struct graph *graph = planner->evidence->graph;
+    const struct record *last = NULL;
     node_list waiting = {0};
 
-    EACH (node, planner->evidence->graph->nodes)
+    EACH (node, graph->nodes)
         if (decision_of(planner, *node)->outcome == OUTCOME_UNDECIDED && !(*node)->defines &&
             !(*node)->component)
             LIST_PUSH(planner->scratch, waiting, *node);
     for (size_t next = 0; next < waiting.count; next++)
-        EACH (link, ties_of(planner->evidence, waiting.items[next])->links) {
-            if (link->strength == LINK_OUTLIVES || link->parents->blocked)
+        EACH (each, ties_of(planner->evidence, waiting.items[next])->records) {
+            const struct record *record = *each;
+
+            if (record->cites.count && record != last) {
+                last = record;
+                EACH (group, record->cites)
+                    keep_cited(planner, &(*group)->members, &waiting);
+            }
+            if (record->claim != CLAIM_LIVES_IN || record->parents->cited)
                 continue;
-            link->parents->blocked = true;
-            EACH (parent, link->parents->members) {
+            record->parents->cited = true;
+            EACH (parent, record->parents->members) {
                 (*parent)->blocked = parent_vanished(*parent);
-                EACH (entry, (*parent)->entries)
-                    if (decision_of(planner, *entry)->outcome == OUTCOME_REMOVE) {
-                        spare(decision_of(planner, *entry),
-                              "it is the evidence for what is undecided, and goes once that is "
-                              "settled");
-                        LIST_PUSH(planner->scratch, waiting, *entry);
-                    }
+                keep_cited(planner, &(*parent)->entries, &waiting);
             }
         }
 }
@@ -320,9 +308,9 @@ static void keep_scaffolding(struct planner *planner)
         const struct node *node = graph->nodes.items[i];
         struct decision *decision = decision_of(planner, node);
 
-        if (node->component && decision->link && !decision->link->by_user &&
+        if (node->component && decision->record && decision->record->source != SOURCE_USER &&
             (owns_a_survivor[node->group->index] || decision->outcome == OUTCOME_UNDECIDED))
-            spare(decision, "it groups resources that stay");
+            keep(decision, "it groups resources that stay");
         if (decision->outcome != OUTCOME_REMOVE)
             EACH (edge, node->edges)
                 owns_a_survivor[edge->target->index] |= edge->kind == EDGE_OWNER;
@@ -334,28 +322,27 @@ static void keep_scaffolding(struct planner *planner)
         if (!decision || decision->outcome < OUTCOME_UNDECIDED)
             continue;
         if ((*provider)->pinned || any_stays(planner, &(*provider)->users))
-            spare(decision, "it is a provider that is still in use");
-        else if (decision->link && decision->link->strength == LINK_DOUBTFUL)
-            spare(decision, "it is an unused provider, which the next update drops");
+            keep(decision, "it is a provider that is still in use");
+        else if (decision->record && decision->outcome == OUTCOME_UNDECIDED &&
+                 decision->remedy != REMEDY_INCLUDE_PROTECTED)
+            keep(decision, "it is an unused provider, which the next update drops");
         else if (decision->outcome == OUTCOME_REMOVE)
-            decision->why = "it is a provider that was configured from it, and nothing uses it now";
+            decision->reason =
+                "it is a provider that was configured from it, and nothing uses it now";
     }
 }
 
-/* Whether a link says that the node belongs with another member of the group. */
-static bool belongs_to_sibling(const struct planner *planner, const struct node *node,
-                               const struct group *group)
+/* Whether a record says that the node belongs with another member of the group. */
+static bool belongs_to_sibling(const struct ties *ties, const struct group *group)
 {
-    EACH (link, ties_of(planner->evidence, node)->links) {
-        const struct parent *parent = link_parent(link);
+    EACH (record, ties->records) {
+        const struct parent *parent = record_parent(*record);
 
-        if (link->strength >= LINK_PROBABLE && parent && !parent_vanished(parent))
-            EACH (own, parent->groups)
-                if (*own == group)
-                    return true;
+        if ((*record)->claim == CLAIM_LIVES_IN && (*record)->grade >= GRADE_PROBABLE &&
+            !parent_vanished(parent) && group_leads_to(parent, group))
+            return true;
     }
-    return group->members.count > 1 && ties_of(planner->evidence, node)->traits->provisioner &&
-           ties_of(planner->evidence, node)->links.count;
+    return group->members.count > 1 && ties->traits->provisioner && ties->records.count;
 }
 
 static void list_survivors(struct planner *planner)
@@ -366,7 +353,7 @@ static void list_survivors(struct planner *planner)
     EACH (node, graph->nodes) {
         const struct decision *decision = decision_of(planner, *node);
 
-        if (decision->outcome == OUTCOME_REMOVE || (decision->parent && !decision->link))
+        if (decision->outcome == OUTCOME_REMOVE || (decision->parent && !decision->record))
             lost[(*node)->group->index] = decision->parent;
     }
     EACH (node, graph->nodes)
@@ -374,9 +361,11 @@ static void list_survivors(struct planner *planner)
             struct decision *decision = decision_of(planner, *node);
 
             if (decision->outcome == OUTCOME_UNAFFECTED && lost[edge->target->index] &&
-                !belongs_to_sibling(planner, *node, edge->target)) {
-                spare(decision, "it depends on it, but does not live in it");
+                !belongs_to_sibling(ties_of(planner->evidence, *node), edge->target)) {
                 decision->parent = lost[edge->target->index];
+                keep(decision, decision->parent->kind || decision->parent->route
+                                   ? "it depends on it, but does not live in it"
+                                   : "it depends on it, and nothing shows that it lives in it");
             }
         }
 }
@@ -413,7 +402,7 @@ int plan_decide(struct plan *plan, const struct plan_options *options, struct pr
         if (result == 0)
             decide_contents(&planner);
     } while (result == 0 && planner.again);
-    if (result == 0 && planner.queue.count) {
+    if (result == 0 && planner.vanished.count) {
         keep_evidence(&planner);
         keep_scaffolding(&planner);
         list_survivors(&planner);

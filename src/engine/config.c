@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "base/yaml.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define CONFIG_NAME "statefix.yaml"
 
@@ -89,6 +91,23 @@ static int check_check(json_t *check, const char *directory, struct error *err)
     return 0;
 }
 
+/* "exclusions" keeps each with its scope. "exclude" is left with every pattern, for a sweep. */
+static void split_exclusions(json_t *config)
+{
+    json_t *patterns = json_object_get(config, "exclude"), *exclusions = json_array(), *item;
+    size_t i;
+
+    json_object_set_new(config, "exclusions", exclusions);
+    json_array_foreach (patterns, i, item) {
+        if (json_is_object(item)) {
+            json_array_append(exclusions, item);
+            json_array_set(patterns, i, json_object_get(item, "pattern"));
+        } else {
+            json_array_append_new(exclusions, json_pack("{sO}", "pattern", item));
+        }
+    }
+}
+
 static int read_config(struct arena *arena, const char *path, json_t **config, struct error *err)
 {
     const char *directory = path_directory(arena, path);
@@ -102,6 +121,7 @@ static int read_config(struct arena *arena, const char *path, json_t **config, s
     if (encoding_decode(arena, text, &text, &encoding, err) < 0 ||
         yaml_read(arena, text, whole_schema(arena), config, err) < 0)
         return error_wrap(err, "%s", path);
+    split_exclusions(*config);
     anchor_paths(arena, *config, directory);
     json_array_foreach (json_object_get(*config, "checks"), i, check)
         if (check_check(check, directory, err) < 0)
@@ -143,13 +163,18 @@ int config_load(struct arena *arena, const struct options *options, const char *
     for (size_t i = 0; i < COUNT_OF(places) && places[i]; i++) {
         const char *path = path_join(arena, places[i], CONFIG_NAME);
         const char *misnamed = path_join(arena, places[i], "statefix.yml");
+        struct stat status;
 
         if (i > 0 && text_is(path_resolve(arena, directory), path_resolve(arena, ".")))
             break;
         if (file_exists(misnamed))
             return error_set(err, "%s would be ignored; rename it to " CONFIG_NAME, misnamed);
-        if (!file_exists(path))
+        /* A link that leads nowhere is no absent file: its exclusions would be lost. */
+        if (lstat(path, &status) < 0 && (errno == ENOENT || errno == ENOTDIR))
             continue;
+        if (!file_exists(path))
+            return error_set(err, "%s is a link to a file that is missing; mend or remove it",
+                             path);
         if (read_config(arena, path, &one, err) < 0)
             return -1;
         merge(whole, one);

@@ -4,6 +4,7 @@
 #include "base/crypto.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "evidence/gather.h"
 #include "evidence/history.h"
 
 #include <stdlib.h>
@@ -41,6 +42,13 @@ static int newest_first(const void *left, const void *right)
 static bool is_in_backend(const struct source *source)
 {
     return !source->older.path && !source->snapshot;
+}
+
+static enum history_need cost_of(const struct source *source)
+{
+    if (source->snapshot)
+        return NEED_SNAPSHOTS;
+    return is_in_backend(source) ? NEED_ALL : NEED_LOCAL;
 }
 
 static int read_source(const struct consultation *consultation, struct arena *arena,
@@ -93,7 +101,7 @@ static int consult(struct consultation *consultation, const struct source *sourc
             consultation->visit(older, source->older.name, consultation->context);
         } else if (result == 0) {
             older->keyring = state->graph->keyring;
-            history_add(consultation->history, link_graph(older, state->catalog, NULL),
+            history_add(consultation->history, evidence_gather(older, state->catalog, NULL),
                         source->older.name, &removed);
         }
     }
@@ -116,7 +124,7 @@ static int consult_all(struct consultation *consultation, source_list *sources, 
         const struct source *source = &sources->items[i];
 
         if (!source->required && !consultation->visit && !(always && i == 0) &&
-            !history_wanted(consultation->history))
+            history_need(consultation->history) < cost_of(source))
             continue;
         if ((consultation->backend_failed && is_in_backend(source)) ||
             (consultation->snapshots_failed && source->snapshot && source->snapshot->encrypted))
@@ -210,9 +218,29 @@ int older_states_consult(struct state *state, bool revealed, bool alone, struct 
     if (named_sources(&consultation, &named, err) < 0 ||
         consult_all(&consultation, &named, true, err) < 0)
         return -1;
-    if (history_wanted(consultation.history))
+
+    enum history_need need = history_need(consultation.history);
+    if (need == NEED_ALL || (need == NEED_LOCAL && state->store->path))
         own_sources(state, &own);
-    return consult_all(&consultation, &own, false, err);
+    else if (need != NEED_NONE)
+        snapshot_sources(state, &own);
+    if (consult_all(&consultation, &own, false, err) < 0)
+        return -1;
+    if (state->history_incomplete)
+        history_add_gap(consultation.history);
+    return 0;
+}
+
+void older_snapshots_visit(struct state *state,
+                           void (*visit)(struct graph *older, const char *name, void *context),
+                           void *context)
+{
+    struct consultation consultation = {state, NULL, false, false, visit, context};
+    source_list sources = {0};
+    struct error noticed;
+
+    snapshot_sources(state, &sources);
+    consult_all(&consultation, &sources, false, &noticed);
 }
 
 int older_states_visit(struct state *state, bool alone,

@@ -15,4 +15,9 @@ int older_states_visit(struct state *state, bool alone,
                        void (*visit)(struct graph *older, const char *name, void *context),
                        void *context, struct error *err);
 
+/* The same for the snapshots of its prunes alone. */
+void older_snapshots_visit(struct state *state,
+                           void (*visit)(struct graph *older, const char *name, void *context),
+                           void *context);
+
 #endif

@@ -5,9 +5,10 @@
 #include "adapters/probe/probes.h"
 #include "base/file.h"
 #include "base/instant.h"
-#include "base/quote.h"
 #include "base/text.h"
+#include "engine/choices.h"
 #include "engine/older.h"
+#include "evidence/gather.h"
 
 #include <stdlib.h>
 
@@ -74,7 +75,7 @@ static bool reveal_secrets(struct state *state)
         return false;
 
     bool done = state->store->reveal(state->store, &text, &err) == 0 &&
-                formats_load(&scratch, text, &shown, NULL, &err) == 0;
+                formats_load_text(&scratch, text, &shown, &err) == 0;
     if (done)
         pulumi_learn_secrets(graph, shown);
     graph->sealed_because =
@@ -101,56 +102,18 @@ static int gather_evidence(struct run *run, struct state *state, struct catalog 
     json_array_foreach (json_object_get(state->config, "checks"), i, check)
         LIST_PUSH(state->arena, assumed, document_text(check, "parent"));
     state->graph->keyring = &run->keyring;
-    state->evidence = link_graph(state->graph, state->catalog, &assumed);
+    state->evidence = evidence_gather(state->graph, state->catalog, &assumed);
 
     bool revealed = reveal_secrets(state);
     if (revealed)
-        state->evidence = link_graph(state->graph, state->catalog, &assumed);
+        state->evidence = evidence_gather(state->graph, state->catalog, &assumed);
     return older_states_consult(state, revealed, run->states.count == 1, err);
-}
-
-static struct choices choices_for(const struct run *run, const struct state *state)
-{
-    const struct options *options = run->options;
-    struct arena *arena = run->arena;
-    struct choices choices = {.assume_gone = options->assume_gone,
-                              .excludes = options->excludes,
-                              .standing_excludes = document_texts(arena, state->config, "exclude"),
-                              .checks = json_object_get(state->config, "checks")};
-    const json_t *link;
-    size_t i;
-
-    EACH (text, options->links)
-        LIST_PUSH(arena, choices.links, (struct declaration){.text = *text});
-    json_array_foreach (json_object_get(state->config, "links"), i, link)
-        LIST_PUSH(arena, choices.links,
-                  (struct declaration){document_text(link, "child"), document_text(link, "parent"),
-                                       NULL, true});
-    if (choices.links.count)
-        EACH (other, run->states)
-            if (*other != state && (*other)->evidence)
-                LIST_PUSH(arena, choices.neighbours, (*other)->evidence);
-    return choices;
 }
 
 static void fail_state(struct state *state, const struct error *err)
 {
     state->report.error = arena_strdup(state->arena, err->text);
     state->report.plan = state->plan = NULL;
-}
-
-static int check_all_used(const struct options *options, const bool *used, struct error *err)
-{
-    for (size_t i = 0; i < options->links.count + options->assume_gone.count; i++) {
-        bool is_link = i < options->links.count;
-
-        if (!used[i])
-            return error_set(err, "%s %s matches nothing in any of the states",
-                             is_link ? "--link" : "--assume-gone",
-                             is_link ? options->links.items[i]
-                                     : options->assume_gone.items[i - options->links.count]);
-    }
-    return 0;
 }
 
 /* A wrong key is an error only where the answer depends on it: a healthy stack must pass. */
@@ -162,6 +125,13 @@ static bool key_matters(const struct plan *plan)
         if (node_is_unlinked(plan, *node))
             return true;
     return false;
+}
+
+static int check_plan(const struct state *state, struct error *err)
+{
+    if (state->graph->wrong_key && key_matters(state->plan))
+        return error_set(err, "%s", state->graph->sealed_because);
+    return choices_check_exclusions(state, err);
 }
 
 void run_decide(struct run *run)
@@ -183,39 +153,22 @@ void run_decide(struct run *run)
                 fail_state(*state, &err);
     } while (run->queue.open.count);
     EACH (state, run->states)
-        if ((*state)->plan && (*state)->graph->wrong_key && key_matters((*state)->plan)) {
-            error_write(&err, "%s", (*state)->graph->sealed_because);
+        if ((*state)->plan && check_plan(*state, &err) < 0)
             fail_state(*state, &err);
-        }
 }
 
 int run_plan(struct run *run, struct error *err)
 {
-    const struct options *options = run->options;
     struct catalog *shared = NULL;
-    bool *used = NULL;
 
-    if (run->states.count > 1)
-        used = arena_array(run->arena, options->links.count + options->assume_gone.count,
-                           sizeof *used);
     EACH (state, run->states)
         if (gather_evidence(run, *state, &shared, err) < 0)
             fail_state(*state, err);
-    EACH (state, run->states) {
-        if ((*state)->report.error)
-            continue;
-
-        struct choices choices = choices_for(run, *state);
-        if (link_choices((*state)->evidence, &choices, used, err) == 0) {
-            (*state)->report.plan = (*state)->plan = plan_begin((*state)->evidence);
-            continue;
-        }
-        if ((*state)->graph->sealed_because)
-            error_write(err, "%s (%s)", err->text, (*state)->graph->sealed_because);
-        fail_state(*state, err);
-    }
-    if (used && check_all_used(options, used, err) < 0)
+    if (choices_apply(run->options, &run->states, err) < 0)
         return -1;
+    EACH (state, run->states)
+        if (!(*state)->report.error)
+            (*state)->report.plan = (*state)->plan = plan_begin((*state)->evidence);
     run_decide(run);
     return 0;
 }

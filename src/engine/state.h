@@ -30,6 +30,7 @@ struct state {
 
     struct catalog *catalog;
     struct evidence *evidence;
+    string_list idle_exclusions; /* those that match nothing */
     struct plan *plan;
     struct state_report report;
 };

@@ -2,7 +2,7 @@
 
 #include "base/instant.h"
 #include "base/text.h"
-#include "evidence/linker.h"
+#include "evidence/index.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 struct history {
     struct evidence *evidence;
     node_list open; /* those that an older state may still speak for */
-    size_t wanting; /* how many of them are reason enough to read one */
+    enum history_need need;
 };
 
 enum likeness {
@@ -22,8 +22,8 @@ enum likeness {
 };
 
 /* One older state, while it is being consulted. */
-struct witness {
-    struct evidence *older;
+struct older {
+    struct evidence *evidence;
     const char *name;
     struct map by_address; /* node_list */
     struct map sets;       /* the counterpart of each of its parent sets */
@@ -35,7 +35,7 @@ static bool has_a_host(const struct evidence *evidence, const struct node *node)
     const struct provider *provider = node->defines ? node->defines : node->provider;
 
     return !node->data && (traits->connection || traits->provisioner || traits->connects_like ||
-                           (provider && evidence->linker->placements[provider->index].pairing));
+                           (provider && evidence->index->placements[provider->index].pairing));
 }
 
 static int64_t birth_of(const struct evidence *evidence, const struct node *node)
@@ -47,37 +47,55 @@ static int64_t birth_of(const struct evidence *evidence, const struct node *node
 }
 
 /* A container that is declared, or named in an attribute, may itself be on any host. */
-static bool names_a_host(const struct link *link)
+static bool names_a_host(const struct ties *ties, const struct record *record)
 {
-    return link->strength == LINK_CERTAIN && link->rule != RULE_DECLARED &&
-           link->rule != RULE_ATTRIBUTE;
+    return record_is_firm(record) && record_names_host(record) && !ties_outranking(ties, record);
 }
 
-/* Whether the current state leaves room for a parent that it no longer shows. */
-static bool is_in_question(const struct evidence *evidence, const struct node *node)
+static bool has_dangling_edge(const struct node *node)
 {
+    EACH (edge, node->edges)
+        if (!edge->target->members.count)
+            return true;
+    return false;
+}
+
+/* How much room the current state leaves for a parent that it no longer shows. */
+static enum history_need need_of(const struct evidence *evidence, const struct node *node)
+{
+    const struct ties *ties = ties_of(evidence, node);
+    bool erases_edges = evidence->graph->format->records_providers;
+    enum history_need need = NEED_ALL;
+
     if (node->defines || node->component)
-        return false;
-    /* Where edges stand in for provider settings they are never erased: none means none lost. */
-    if (!node->edges.count && !evidence->graph->format->records_providers)
-        return false;
-    EACH (link, ties_of(evidence, node)->links) {
-        const struct parent *parent = link_parent(link);
-        int64_t made = !parent ? 0 : parent->recorded ? parent->recorded : parent->created;
+        return NEED_NONE;
+    if (!erases_edges && !ties->records.count && !has_dangling_edge(node))
+        return NEED_NONE;
+    EACH (record, ties->records) {
+        const struct parent *parent = record_parent(*record);
 
-        if (link->copied && parent)
-            return false;
-        if (names_a_host(link) && made && birth_of(evidence, node) >= made)
-            return false;
+        if (!parent)
+            continue;
+
+        int64_t made = parent->recorded ? parent->recorded : parent->created;
+        if ((*record)->copied ||
+            (names_a_host(ties, *record) && made && birth_of(evidence, node) >= made))
+            return (*record)->odd_port ? NEED_SNAPSHOTS : NEED_NONE;
+        if (!erases_edges && (*record)->rule == RULE_PROVIDER && !has_dangling_edge(node))
+            need = NEED_LOCAL;
     }
-    return true;
+    return need;
 }
 
-static void count_wanting(struct history *history)
+static void weigh_need(struct history *history)
 {
-    history->wanting = 0;
-    EACH (node, history->open)
-        history->wanting += is_in_question(history->evidence, *node);
+    history->need = NEED_NONE;
+    EACH (node, history->open) {
+        enum history_need need = need_of(history->evidence, *node);
+
+        if (need > history->need)
+            history->need = need;
+    }
 }
 
 struct history *history_begin(struct evidence *evidence)
@@ -88,13 +106,34 @@ struct history *history_begin(struct evidence *evidence)
     EACH (node, evidence->graph->nodes)
         if (has_a_host(evidence, *node))
             LIST_PUSH(evidence->arena, history->open, *node);
-    count_wanting(history);
+    weigh_need(history);
     return history;
 }
 
-bool history_wanted(const struct history *history)
+enum history_need history_need(const struct history *history)
 {
-    return history->wanting > 0;
+    return history->need;
+}
+
+void history_add_gap(struct history *history)
+{
+    struct evidence *evidence = history->evidence;
+    const struct record *gap = record_new(
+        evidence->arena,
+        (struct record){.claim = CLAIM_UNREADABLE,
+                        .rule = RULE_CONNECTION,
+                        .source = SOURCE_HISTORY,
+                        .reason = "its port may be forwarded to another machine, and the older "
+                                  "state that could tell cannot be read"});
+
+    EACH (node, history->open) {
+        bool odd_port = false;
+
+        EACH (record, ties_of(evidence, *node)->records)
+            odd_port |= (*record)->odd_port;
+        if (odd_port)
+            evidence_add(evidence, *node, gap);
+    }
 }
 
 int history_admissible(const struct graph *current, const struct graph *older, struct error *err)
@@ -168,7 +207,7 @@ static enum likeness compare(const struct evidence *now, const struct node *node
     return same_payload(now, node, then, old) ? ONLY_REPOINTED : APPLIED_SINCE;
 }
 
-/* The very same object in a evidence, not a successor with its name; or NULL. */
+/* The very same object in a state, not a successor with its name; or NULL. */
 static struct parent *same_parent_in(const struct evidence *evidence, const struct parent *parent)
 {
     struct parent *found = map_get(&evidence->parents_by_key, parent->key);
@@ -184,12 +223,11 @@ static struct parent *same_parent_in(const struct evidence *evidence, const stru
 }
 
 /* Those of an older set that the current state has lost. */
-static struct parent_set *lost_parents(struct evidence *evidence, struct witness *witness,
+static struct parent_set *lost_parents(struct evidence *evidence, struct older *past,
                                        const struct parent_set *old)
 {
-    struct arena *scratch = witness->older->arena;
-    void **place =
-        map_place(scratch, &witness->sets, arena_printf(scratch, "%p", (const void *)old));
+    struct arena *scratch = past->evidence->arena;
+    void **place = map_place(scratch, &past->sets, arena_printf(scratch, "%p", (const void *)old));
 
     if (*place)
         return *place;
@@ -204,144 +242,179 @@ static struct parent_set *lost_parents(struct evidence *evidence, struct witness
                          arena_printf(scratch, "remembered\n%s\n%lld\n%s", (*member)->key,
                                       (long long)((*member)->created / SECOND),
                                       text_or(fields_get(&(*member)->fields, "unique"), "")));
-        parent->remembered_from = text_or(parent->remembered_from, witness->name);
+        parent->remembered_from = text_or(parent->remembered_from, past->name);
         set_add(evidence->arena, set, parent);
     }
     return set;
 }
 
 /* The present state's host for it, as the older state knew that; NULL if it did not. */
-static const struct parent *host_known_then(const struct evidence *evidence,
-                                            const struct node *node, const struct evidence *older)
+static const struct parent *host_known_then(const struct ties *ties, const struct evidence *older)
 {
-    EACH (link, ties_of(evidence, node)->links)
-        if (names_a_host(link) && link_parent(link)->kind &&
-            same_parent_in(older, link_parent(link)))
-            return same_parent_in(older, link_parent(link));
+    EACH (record, ties->records)
+        if (names_a_host(ties, *record) && record_parent(*record)->kind &&
+            same_parent_in(older, record_parent(*record)))
+            return same_parent_in(older, record_parent(*record));
     return NULL;
 }
 
 static bool is_hosted_elsewhere(const struct ties *ties, const struct parent *host)
 {
-    EACH (link, ties->links)
-        if (names_a_host(link) && link_parent(link)->kind && link_parent(link) != host)
+    EACH (record, ties->records)
+        if (names_a_host(ties, *record) && record_parent(*record)->kind &&
+            record_parent(*record) != host)
             return true;
     return false;
 }
 
-/* How far an old link by provider still holds, for things that a restore would have carried off. */
-static enum strength allow_for_restore(const struct evidence *evidence, const struct node *node,
-                                       const struct link *old)
+/* Whether nothing shows that its provider was pointed anywhere else since. */
+static bool has_same_provider(const struct node *node, const struct node *old)
+{
+    const struct node *now = node->provider ? node->provider->node : NULL;
+    const struct node *then = old->provider ? old->provider->node : NULL;
+
+    if (now || then)
+        return now && then && span_same(now->inputs, then->inputs);
+    for (size_t i = 0; i < node->edges.count && i < old->edges.count; i++)
+        if (!text_is(node->edges.items[i].target->name, old->edges.items[i].target->name))
+            return false;
+    return node->edges.count == old->edges.count;
+}
+
+enum restore {
+    NOT_RESTORED,
+    MAYBE_RESTORED,
+    RESTORED
+};
+
+/* What can be restored or migrated keeps its recorded identity on the new host. */
+static enum restore judge_restore(const struct evidence *evidence, const struct node *node,
+                                  const struct node *old, const struct record *record)
 {
     const struct provider *provider = node->defines ? node->defines : node->provider;
-    const struct placement *now = provider ? &evidence->linker->placements[provider->index] : NULL;
-    const struct parent *parent = link_parent(old);
+    const struct placement *now = provider ? &evidence->index->placements[provider->index] : NULL;
+    const struct ties *ties = ties_of(evidence, node);
+    const struct parent *parent = record_parent(record);
 
-    if (old->rule != RULE_PROVIDER || !now || !now->pairing ||
+    if (record->rule != RULE_PROVIDER || !now || !now->pairing ||
         (!now->pairing->portable && has_hosts_own_identity(evidence, node)))
-        return old->strength;
-    EACH (link, now->links)
-        if (names_a_host(link) &&
-            (now->pairing->portable || !parent || !text_is(link_parent(link)->key, parent->key)))
-            return LINK_OUTLIVES;
-    if (!now->pairing->portable)
-        return old->strength;
-    if (!now->host || !parent)
-        return LINK_DOUBTFUL;
-    return text_among(&parent->addresses, now->host) ? old->strength : LINK_OUTLIVES;
+        return NOT_RESTORED;
+    EACH (present, ties->records)
+        if (names_a_host(ties, *present) && (*present)->source != SOURCE_HISTORY)
+            return !now->pairing->portable && parent &&
+                           text_is(record_parent(*present)->key, parent->key)
+                       ? NOT_RESTORED
+                       : RESTORED;
+    if (now->host && parent && text_among(&parent->addresses, now->host))
+        return NOT_RESTORED;
+    if (now->host && parent && now->pairing->portable)
+        return RESTORED;
+    return !now->host && !now->pairing->portable && has_same_provider(node, old) ? NOT_RESTORED
+                                                                                 : MAYBE_RESTORED;
 }
 
-/* A remembered host outranks guesses, and makes dialling the bare address needless. */
-static void drop_guesses(struct ties *ties)
+/* Doubts are not copied for a parent that is lost, so they lower the record itself. */
+static void weaken(struct record *record, const struct ties *then, const struct record *old,
+                   enum likeness likeness, enum restore restore)
 {
-    size_t kept = 0;
-
-    EACH (link, ties->links) {
-        if (link_parent(link) && link_parent(link)->route)
-            link->idle = true;
-        if (link->strength == LINK_CERTAIN || link->strength == LINK_OUTLIVES)
-            ties->links.items[kept++] = *link;
-    }
-    ties->links.count = kept;
-}
-
-static struct link remembered_link(struct evidence *evidence, const struct witness *witness,
-                                   const struct link *old, enum likeness likeness)
-{
-    struct link link = {.rule = old->rule,
-                        .strength = old->strength,
-                        .why = old->why,
-                        .remembered_from = witness->name,
-                        .optional = old->optional};
-
     if (likeness == ONLY_REPOINTED)
-        link.why = "it was made there; pointing it at a new host copied nothing";
-    if (likeness == SAME_NAME) {
-        link.strength = LINK_DOUBTFUL;
-        link.why = "a resource of this name lived there, but nothing shows that it is this one";
+        record->reason = "it was made there; pointing it at a new host copied nothing";
+    EACH (doubt, then->records) {
+        enum grade most = (*doubt)->claim == CLAIM_UNREADABLE ? GRADE_PROBABLE : GRADE_POSSIBLE;
+
+        if (record_doubts(*doubt, old) && record->grade > most) {
+            record->grade = most;
+            record->reason = (*doubt)->reason;
+        }
     }
-    link.why = arena_strdup(evidence->arena, link.why);
-    return link;
+    if (likeness == SAME_NAME) {
+        record->grade = GRADE_POSSIBLE;
+        record->reason =
+            "a resource of this name lived there, but nothing shows that it is this one";
+    } else if (restore == MAYBE_RESTORED && record->grade > GRADE_POSSIBLE) {
+        record->grade = GRADE_POSSIBLE;
+        record->reason =
+            "it lived there, but may have been restored wherever its provider now leads";
+    }
+}
+
+static void remember(struct evidence *evidence, const struct node *node, const struct older *past,
+                     struct record record)
+{
+    record.source = SOURCE_HISTORY;
+    record.remembered_from = past->name;
+    record.reason = arena_strdup(evidence->arena, record.reason);
+    evidence_add(evidence, node, record_new(evidence->arena, record));
+}
+
+/* The command that showed a second port may since have been pruned. */
+static void import_port_doubts(struct evidence *evidence, const struct node *node,
+                               const struct older *past, const struct ties *then)
+{
+    EACH (old, then->records) {
+        struct parent *host = (*old)->claim == CLAIM_LIVES_ELSEWHERE && (*old)->odd_port
+                                  ? same_parent_in(evidence, record_parent(*old))
+                                  : NULL;
+
+        if (host)
+            remember(evidence, node, past,
+                     (struct record){.claim = CLAIM_LIVES_ELSEWHERE,
+                                     .rule = (*old)->rule,
+                                     .parents = &host->alone,
+                                     .reason = (*old)->reason});
+    }
 }
 
 /* Returns whether the older state has settled the node. */
-static bool import_links(struct evidence *evidence, const struct node *node,
-                         struct witness *witness, const struct node *old, enum likeness likeness)
+static bool import_records(struct evidence *evidence, const struct node *node, struct older *past,
+                           const struct node *old, enum likeness likeness)
 {
-    struct ties *ties = ties_of(evidence, node);
-    const struct parent *host = host_known_then(evidence, node, witness->older);
-    link_list found = {0};
-    bool firm = false;
+    const struct ties *then = ties_of(past->evidence, old);
+    const struct parent *host = host_known_then(ties_of(evidence, node), past->evidence);
+    bool found = false;
 
+    import_port_doubts(evidence, node, past, then);
     /* If it was moved between two parents that stood side by side, no earlier home counts. */
     if (host && likeness != ONLY_REPOINTED)
-        return is_hosted_elsewhere(ties_of(witness->older, old), host);
-    EACH (old_link, ties_of(witness->older, old)->links) {
+        return is_hosted_elsewhere(then, host);
+    EACH (each, then->records) {
         /* A declaration may have been withdrawn on purpose; refresh mends the attribute kind. */
-        if (old_link->rule == RULE_DECLARED || old_link->rule == RULE_ATTRIBUTE ||
-            old_link->strength == LINK_OUTLIVES)
+        if (!record_names_host(*each) || !record_holds(then, *each))
             continue;
 
-        struct link link = remembered_link(evidence, witness, old_link, likeness);
-        enum strength most = allow_for_restore(evidence, node, old_link);
-        if (most == LINK_OUTLIVES)
+        enum restore restore = judge_restore(evidence, node, old, *each);
+        if (restore == RESTORED)
             continue;
-        if (most < link.strength) {
-            link.strength = most;
-            link.why = "it lived there, but may have been restored wherever its provider now leads";
-        }
-        link.parents = lost_parents(evidence, witness, old_link->parents);
-        if (!link.parents->members.count)
+
+        struct record record = {.grade = (*each)->grade,
+                                .rule = (*each)->rule,
+                                .parents = lost_parents(evidence, past, (*each)->parents),
+                                .reason = (*each)->reason,
+                                .provider = (*each)->provider ? node->provider : NULL,
+                                .optional = (*each)->optional};
+        if (!record.parents->members.count)
             continue;
-        if (link_parent(&link))
-            link.parents = &link_parent(&link)->alone;
-        link.provider = old_link->provider ? node->provider : NULL;
-        if (link.provider)
-            link.basis = &evidence->linker->placements[link.provider->index].remembered;
-        firm |= link.strength >= LINK_PROBABLE;
-        LIST_PUSH(witness->older->arena, found, link);
+        if (record.provider)
+            record.cohort = &evidence->index->placements[record.provider->index].remembered;
+        weaken(&record, then, *each, likeness, restore);
+        remember(evidence, node, past, record);
+        found = true;
     }
-    if (firm)
-        drop_guesses(ties);
-    EACH (link, found) {
-        LIST_PUSH(evidence->arena, ties->links, *link);
-        ties->unlinked = NULL;
-    }
-    return found.count > 0;
+    return found;
 }
 
 /* Returns whether the node is settled, so that states older still need not be asked. */
-static bool consult(struct evidence *evidence, const struct node *node, struct witness *witness,
+static bool consult(struct evidence *evidence, const struct node *node, struct older *past,
                     const struct map *removed)
 {
-    const node_list *namesakes = map_get(&witness->by_address, node->address);
+    const node_list *namesakes = map_get(&past->by_address, node->address);
     const string_list *identity = &ties_of(evidence, node)->traits->identity;
     enum likeness likeness = ANOTHER_OBJECT;
     const struct node *old = NULL;
 
     if (namesakes)
         EACH (namesake, *namesakes) {
-            enum likeness own = compare(evidence, node, witness->older, *namesake);
+            enum likeness own = compare(evidence, node, past->evidence, *namesake);
 
             if (own > likeness) {
                 likeness = own;
@@ -351,11 +424,11 @@ static bool consult(struct evidence *evidence, const struct node *node, struct w
     if (old && removed && map_get(removed, old->label))
         old = NULL;
     if (old)
-        return likeness == APPLIED_SINCE || import_links(evidence, node, witness, old, likeness);
+        return likeness == APPLIED_SINCE || import_records(evidence, node, past, old, likeness);
 
     /* Behind a gap a name means nothing. An identity does: a rollback may have undone the gap. */
     if (node->created)
-        return witness->older->graph->written && witness->older->graph->written < node->created &&
+        return past->evidence->graph->written && past->evidence->graph->written < node->created &&
                !namesakes;
     return !values_at(evidence, node, identity);
 }
@@ -363,19 +436,19 @@ static bool consult(struct evidence *evidence, const struct node *node, struct w
 void history_add(struct history *history, struct evidence *older, const char *name,
                  const struct map *removed)
 {
-    struct witness witness = {.older = older, .name = name};
+    struct older past = {.evidence = older, .name = name};
     size_t kept = 0;
 
     EACH (node, older->graph->nodes) {
-        void **place = map_place(older->arena, &witness.by_address, (*node)->address);
+        void **place = map_place(older->arena, &past.by_address, (*node)->address);
 
         if (!*place)
             *place = ARENA_NEW(older->arena, node_list);
         LIST_PUSH(older->arena, *(node_list *)*place, *node);
     }
     EACH (node, history->open)
-        if (!consult(history->evidence, *node, &witness, removed))
+        if (!consult(history->evidence, *node, &past, removed))
             history->open.items[kept++] = *node;
     history->open.count = kept;
-    count_wanting(history);
+    weigh_need(history);
 }

@@ -1,20 +1,31 @@
 /*
- * Memory. A refresh drops a vanished parent, and the next update may put another at its address.
- * Older states of the same stack still show what was made in the old one.
+ * A refresh drops a vanished parent, and the next update may put another at its address.
+ * Older states of the same stack still show what was made in the old one. This is the one source
+ * that reads the others' records: it compares what they say of two states, and edits none.
  *
- * Call history_add() with each older state, newest first, for as long as history_wanted().
+ * Call history_add() with each older state, newest first, for as long as history_need().
  */
 #ifndef STATEFIX_EVIDENCE_HISTORY_H
 #define STATEFIX_EVIDENCE_HISTORY_H
 
-#include "evidence/link.h"
+#include "model/evidence.h"
 
 struct history;
 
 struct history *history_begin(struct evidence *evidence);
 
-/* Whether any resource's host is still open to question. */
-bool history_wanted(const struct history *history);
+/* Which older states are worth reading, from the cheapest. */
+enum history_need {
+    NEED_NONE,
+    NEED_SNAPSHOTS, /* an earlier prune may have removed the only reason for a doubt */
+    NEED_LOCAL,     /* a resource may predate its host, which a refresh would notice too */
+    NEED_ALL,
+};
+
+enum history_need history_need(const struct history *history);
+
+/* Says that a wanted older state could not be read. */
+void history_add_gap(struct history *history);
 
 /* Fails, saying why, if `older` is not an earlier state of the same stack or lineage. */
 int history_admissible(const struct graph *current, const struct graph *older, struct error *err);

@@ -1,8 +1,9 @@
-/* Finds the parents in a graph, and indexes them for the link rules. */
-#include "evidence/linker.h"
+/* Finds the parents in a graph, and indexes them for the sources of evidence. */
+#include "evidence/index.h"
 
 #include "base/instant.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "model/select.h"
 #include "model/value.h"
 
@@ -22,7 +23,8 @@ struct parent *parent_add(struct evidence *evidence, const char *key, const char
     return parent;
 }
 
-const char *parent_key(struct arena *arena, const struct kind *kind, const struct fields *fields)
+static const char *parent_key(struct arena *arena, const struct kind *kind,
+                              const struct fields *fields)
 {
     struct buf key = {0};
 
@@ -50,6 +52,8 @@ struct parent *parent_adopt(struct evidence *evidence, const struct parent *fore
     parent->fields = fields_copy(arena, &foreign->fields);
     parent->created = foreign->created;
     parent->recorded = foreign->recorded;
+    EACH (address, foreign->addresses)
+        LIST_PUSH(arena, parent->addresses, arena_strdup(arena, *address));
     parent->siblings = siblings_copy(arena, foreign->siblings);
     /* Its address may be another object's by now. */
     parent->selector =
@@ -58,29 +62,64 @@ struct parent *parent_adopt(struct evidence *evidence, const struct parent *fore
     return parent;
 }
 
-const char *address_host(struct arena *arena, const char *address)
+struct parent *parent_outside(struct evidence *evidence, const char *locator)
 {
-    const char *scheme_end = strstr(address, "://");
-    char *host = text_lower(arena, scheme_end ? scheme_end + 3 : address);
-    char *colon, *user_end;
+    struct arena *arena = evidence->arena;
 
-    host[strcspn(host, "/")] = '\0';
-    if (scheme_end && (user_end = strrchr(host, '@')))
-        host = user_end + 1;
-    if (*host == '[') {
-        host++;
-        host[strcspn(host, "]")] = '\0';
-    } else if ((colon = strchr(host, ':')) && !strchr(colon + 1, ':')) {
-        *colon = '\0';
+    EACH (kind, evidence->catalog->kinds) {
+        struct parent outside = {.kind = *kind, .label = locator};
+
+        if (!fields_match(arena, &outside.fields, &(*kind)->locating.patterns, locator)) {
+            if (!(*kind)->id_pattern || !text_glob((*kind)->id_pattern, locator))
+                continue;
+            fields_set(arena, &outside.fields, "id", locator);
+        }
+        outside.key = parent_key(arena, *kind, &outside.fields);
+        return parent_adopt(evidence, &outside, outside.key);
     }
-    if (text_ends(host, "."))
-        host[strlen(host) - 1] = '\0';
-    return host;
+    return NULL;
 }
 
-struct parent_set *parents_at(const struct evidence *evidence, const char *address)
+/* Some addresses name no host, as Cloud SQL's "project:region:instance" does not. */
+const char *address_host(struct arena *arena, const char *address)
 {
-    return map_get(&evidence->linker->by_address, address);
+    const char *host = url_host(arena, address);
+
+    return host ? host : text_lower(arena, address);
+}
+
+struct parent_set *parents_at(struct evidence *evidence, const char *address, const char *role)
+{
+    const struct parent_set *all = address ? map_get(&evidence->index->by_address, address) : NULL;
+    struct parent_set *found = set_new(evidence->arena);
+
+    if (all)
+        EACH (parent, all->members)
+            if (parent_has_role(*parent, role))
+                set_add(evidence->arena, found, *parent);
+    return found;
+}
+
+string_list parent_replication(struct evidence *evidence, const struct parent *parent)
+{
+    string_list names = {0};
+
+    EACH (entry, parent->entries)
+        value_collect(evidence->graph, *entry, &parent->kind->replication, &names);
+    EACH (name, names)
+        while (strpbrk(*name, ":/"))
+            *name = strpbrk(*name, ":/") + 1;
+    return names;
+}
+
+static void index_replication(struct evidence *evidence, struct parent *parent)
+{
+    string_list names = parent_replication(evidence, parent);
+
+    if (fields_get(&parent->fields, "id"))
+        LIST_PUSH(evidence->arena, names, fields_get(&parent->fields, "id"));
+    EACH (name, names)
+        set_index_add(evidence->arena, &evidence->index->by_replication, *name, parent);
 }
 
 static void add_addresses(struct evidence *evidence, struct parent *parent, const struct node *node,
@@ -93,14 +132,14 @@ static void add_addresses(struct evidence *evidence, struct parent *parent, cons
         const char *host = address_host(evidence->arena, *address);
 
         LIST_PUSH(evidence->arena, parent->addresses, host);
-        set_index_add(evidence->arena, &evidence->linker->by_address, host, parent);
+        set_index_add(evidence->arena, &evidence->index->by_address, host, parent);
     }
 }
 
 static void reach_through(struct evidence *evidence, struct parent *parent, struct group *group)
 {
     LIST_PUSH(evidence->arena, parent->groups, group);
-    set_add(evidence->arena, &evidence->linker->groups[group->index].parents, parent);
+    set_add(evidence->arena, &evidence->index->groups[group->index].parents, parent);
 }
 
 static const struct node *owner_of(const struct node *node)
@@ -124,7 +163,7 @@ static void index_entry(struct evidence *evidence, struct parent *parent, const 
         owner = owner_of(owner);
     }
     for (const struct module *module = node->module; module; module = module->outer)
-        set_index_add(evidence->arena, &evidence->linker->by_module,
+        set_index_add(evidence->arena, &evidence->index->by_module,
                       arena_printf(evidence->arena, "%zu %s", node->group->index, module->address),
                       parent);
 }
@@ -147,9 +186,9 @@ static void index_field(struct evidence *evidence, struct parent *parent, const 
     struct arena *arena = evidence->arena;
     const char *key = arena_printf(arena, "%s %s %s", parent->kind->name, name, value);
 
-    set_index_add(arena, &evidence->linker->by_field, key, parent);
+    set_index_add(arena, &evidence->index->by_field, key, parent);
     if (parent->kind->scope == SCOPE_PROVIDER)
-        set_index_add(arena, &evidence->linker->by_field,
+        set_index_add(arena, &evidence->index->by_field,
                       arena_printf(arena, "%p %s", (void *)node->provider, key), parent);
 }
 
@@ -159,15 +198,18 @@ static void index_fields(struct evidence *evidence, struct parent *parent, const
     const char *id = fields_get(&parent->fields, "id"), *locator = parent->fields.locator;
 
     if (parent->kind->nests && locator)
-        set_index_add(arena, &evidence->linker->by_path, text_lower(arena, locator), parent);
+        set_index_add(arena, &evidence->index->by_path, text_lower(arena, locator), parent);
     if (parent->kind->general)
         return;
     EACH (field, parent->fields.list)
         index_field(evidence, parent, node, field->name, field->value);
     if (locator)
         index_field(evidence, parent, node, "locator", locator);
-    if (id && parent_has_role(parent, ROLE_HOST))
-        set_index_add(arena, &evidence->linker->by_address, text_lower(arena, id), parent);
+    if (!parent_has_role(parent, ROLE_HOST))
+        return;
+    set_add(arena, &evidence->index->hosts, parent);
+    if (id)
+        set_index_add(arena, &evidence->index->by_address, text_lower(arena, id), parent);
 }
 
 static const char *entry_key(const struct evidence *evidence, const struct node *node,
@@ -202,6 +244,7 @@ static void add_entry(struct evidence *evidence, struct node *node, const struct
     struct arena *arena = evidence->arena;
     struct fields fields = fields_read(evidence->graph, node, &kind->locating);
     int64_t created = instant_parse(value_public(evidence->graph, node, &kind->created));
+    const char *engine = value_public(evidence->graph, node, &kind->engine);
 
     if (kind->general && !fields_get(&fields, "id"))
         return;
@@ -227,10 +270,14 @@ static void add_entry(struct evidence *evidence, struct node *node, const struct
         parent->recorded = node->created;
     if (node->modified > parent->touched)
         parent->touched = node->modified;
+    if (engine)
+        parent->engine = text_lower(arena, engine);
     LIST_PUSH(arena, parent->entries, node);
     ties_of(evidence, node)->self = parent;
     add_addresses(evidence, parent, node, &kind->addresses);
     index_entry(evidence, parent, node);
+    if (kind->replication.count)
+        index_replication(evidence, parent);
 }
 
 static void add_holder(struct evidence *evidence, const struct node *node,
@@ -250,9 +297,9 @@ static void add_idle_holder(struct evidence *evidence, const struct node *node,
                             const struct traits *traits)
 {
     const char *address = value_public(evidence->graph, node, &traits->addresses);
-    const struct parent_set *set = address ? parents_at(evidence, address) : NULL;
+    const struct parent_set *set = parents_at(evidence, address, ROLE_ANY);
 
-    if (set && set->members.count == 1 &&
+    if (set->members.count == 1 &&
         !value_public(evidence->graph, node, &traits->address_of->attribute)) {
         add_addresses(evidence, set->members.items[0], node, &traits->addresses);
         index_entry(evidence, set->members.items[0], node);
@@ -271,14 +318,16 @@ static bool could_host(const struct evidence *evidence, const struct node *node)
 static void add_assumed(struct evidence *evidence, const char *text)
 {
     struct selection selection;
-    struct error ignored; /* link_choices() meets the same text, and reports it */
+    struct error ignored; /* evidence_declare() meets the same text, and reports it */
 
     if (text_starts(text, "ssh://"))
-        evidence->linker->keep_ssh_names = true;
+        evidence->index->keep_ssh_names = true;
     else if (select_from(evidence->graph, text, SELECT_NARROW, &selection, &ignored) == 0)
         EACH (node, selection.nodes)
-            if (could_host(evidence, *node))
+            if (could_host(evidence, *node)) {
                 index_entry(evidence, parent_of_node(evidence, *node), *node);
+                evidence->index->any_unknown = true;
+            }
 }
 
 void parents_find(struct evidence *evidence, const string_list *assumed)

@@ -1,5 +1,5 @@
 /* What a provider's other resources tell of the scope of a parent that records none itself. */
-#include "evidence/linker.h"
+#include "evidence/index.h"
 
 #include "base/text.h"
 #include "model/value.h"
@@ -31,7 +31,7 @@ void siblings_lend(struct evidence *evidence, const struct node *node, const str
     if (!kind->borrows.locator.count || !node->provider)
         return;
 
-    void **place = map_place(arena, &evidence->linker->borrowed,
+    void **place = map_place(arena, &evidence->index->borrowed,
                              arena_printf(arena, "%s %zu", kind->name, node->provider->index));
     if (!*place)
         *place = common_fields(evidence, node->provider, &kind->borrows);

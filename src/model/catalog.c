@@ -50,6 +50,8 @@ static struct kind *read_kind(struct arena *arena, const json_t *entry)
         .created = document_texts(arena, entry, "created"),
         .addresses = document_texts(arena, entry, "addresses"),
         .marks = document_texts(arena, entry, "marks"),
+        .engine = document_texts(arena, entry, "engine"),
+        .replication = document_texts(arena, entry, "replication"),
         .starts_empty = flag(entry, "starts_empty"),
         .borrows = read_locating(arena, json_object_get(entry, "borrows")),
         .scope = text_is(scope, "provider")   ? SCOPE_PROVIDER
@@ -73,6 +75,7 @@ static struct pairing *read_pairing(struct arena *arena, const json_t *entry)
     *pairing = (struct pairing){
         .packages = document_texts(arena, entry, "packages"),
         .role = document_text(entry, "role"),
+        .engines = document_texts(arena, entry, "engines"),
         .settings = document_texts(arena, entry, "settings"),
         .kubeconfig = flag(entry, "kubeconfig"),
         .portable = flag(entry, "portable"),
@@ -114,6 +117,7 @@ void catalog_add(struct catalog *catalog, const json_t *document)
     json_array_foreach (json_object_get(document, "resources"), i, entry)
         LIST_PUSH(arena, catalog->resources, entry);
     add_texts(arena, document, "unhosted", &catalog->unhosted);
+    add_texts(arena, document, "addresses", &catalog->addresses);
     catalog->traits = (struct map){0};
 }
 

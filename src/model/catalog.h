@@ -37,7 +37,7 @@ enum scope {
 /* What its own check counts for, when something that it lives in has vanished. */
 enum own_check {
     OWN_CHECK_DECIDES,    /* it goes only once that check finds it gone */
-    OWN_CHECK_IF_HOLDING, /* the same, but it is made only for one that holds something */
+    OWN_CHECK_IF_HOLDING, /* the same, but only if it holds something or may have a successor */
     OWN_CHECK_VETOES,     /* it stays if it is found alive; a failed check changes nothing */
 };
 
@@ -49,6 +49,8 @@ struct kind {
     struct locating locating;
     const char *id_pattern;
     string_list created, addresses, marks;
+    string_list engine;      /* paths of a database server's engine */
+    string_list replication; /* paths that name its replicas, its source or its global cluster */
     bool starts_empty;
     condition_list when;     /* which resources of those types are of this kind */
     struct locating borrows; /* fields that it lacks, from its provider's other resources */
@@ -72,6 +74,7 @@ struct containment {
 struct pairing {
     string_list packages;
     const char *role;
+    string_list engines;    /* if any: the database engines that it speaks to */
     string_list settings;   /* the inputs that say where it connects */
     bool kubeconfig;        /* the first of those is a kubeconfig */
     bool portable;          /* what it manages comes along when the parent is restored elsewhere */
@@ -100,7 +103,8 @@ struct catalog {
     struct arena *arena;
     LIST(struct kind *) kinds;
     LIST(struct pairing *) pairings;
-    string_list unhosted; /* packages that never run on a parent */
+    string_list unhosted;  /* packages that never run on a parent */
+    string_list addresses; /* paths at which a type of any kind may hold an address of its own */
     LIST(const json_t *) resources;
     struct map traits;
 };

@@ -35,6 +35,9 @@ struct format {
 
     /* Whether the native tool would take `text` to mean this node, though it is not its address. */
     bool (*names)(const struct node *node, const char *text);
+
+    /* Its name alone, where the native tool takes that; or NULL. */
+    const char *(*bare_name)(const struct node *node);
 };
 
 int format_load(struct arena *arena, const struct format *format, struct bytes text,

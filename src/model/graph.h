@@ -102,6 +102,7 @@ struct graph {
     const char *sealed_because; /* set once a secret was needed and could not be opened */
     bool wrong_key;             /* the cause is a key that the user gave */
     bool tool_can_open;         /* the cause is a key that only the native tool can get */
+    struct name_index *names;   /* select.c's own */
     void *details;              /* the format's own */
 };
 

@@ -11,17 +11,22 @@ enum verdict {
     VERDICT_REPLACED,
 };
 
-/* The parents that a link may mean. Sets are shared, so that N things on N hosts cost 2N. */
+/* Records that rest on the same evidence: one live resource refutes them all. */
+struct cohort {
+    const char *refutation; /* NULL until one is found alive */
+};
+
+/* The parents that a record may mean. Sets are shared, so that N things on N hosts cost 2N. */
 struct parent_set {
     LIST(struct parent *) members;
 
     /* plan.c's working notes */
     LIST(struct holder {
         struct node *node;
-        const struct link *link;
+        const struct record *record;
     }) holders;
     struct parent *vanished;
-    bool blocked;
+    bool cited;
 };
 
 struct parent {
@@ -42,17 +47,23 @@ struct parent {
     const json_t *check;             /* the user's way of checking it, or NULL */
     string_list addresses;           /* lower case; may be secrets */
     LIST(struct group *) groups;     /* an edge to one of these is an edge to it */
+    const char *engine;              /* of a database server, in lower case; or NULL */
+    int port;                        /* on which SSH reaches it: see evidence/doubts.c */
     struct parent_set alone;
+    const struct parent_set *last_set; /* set_union()'s memo */
+    struct cohort contents;            /* of the resources that name it as their container */
     bool assumed;
 
     /* Set by plan.c and verdict.c. */
     LIST(struct parent_set *) sets;
     size_t holds;
-    bool wanted;    /* is to be probed */
-    bool critical;  /* not knowing its verdict fails the run */
-    bool inner;     /* needs no verdict of its own: it is as well checked as what it lives in */
-    bool blocked;   /* something in it is undecided */
-    bool inherited; /* is gone only in that it lived in something that is */
+    bool wanted;     /* is to be probed */
+    bool critical;   /* not knowing its verdict fails the run */
+    bool inner;      /* needs no verdict of its own: it is as well checked as what it lives in */
+    bool blocked;    /* something in it is undecided */
+    bool inherited;  /* is gone only in that it lived in something that is */
+    bool supposed;   /* is gone on the user's word, about it or about what it lived in */
+    bool obstructed; /* its check was due, and something other than its being gone stopped it */
     enum verdict verdict;
     const char *evidence;
     int64_t replaced_at;
@@ -68,8 +79,8 @@ struct verdict_rules {
 bool parent_checkable(const struct parent *parent);
 
 /*
- * Sets the verdict and its evidence from the answer in the queue. If there is none yet, adds the
- * question and leaves the verdict unknown. Fails if an assumption is contradicted.
+ * Sets the verdict and its evidence from the result in the queue. If there is none yet, adds the
+ * request and leaves the verdict unknown. Fails if an assumption is contradicted.
  */
 int parent_judge(struct arena *arena, struct parent *parent, struct probe_queue *queue,
                  const struct verdict_rules *rules, struct error *err);
@@ -85,6 +96,9 @@ static inline bool parent_vanished(const struct parent *parent)
     return (parent->verdict == VERDICT_GONE || parent->verdict == VERDICT_REPLACED) &&
            (parent->holds || parent->assumed || !parent_only_vetoes(parent));
 }
+
+/* Whether an edge to the group is an edge to the parent. */
+bool group_leads_to(const struct parent *parent, const struct group *group);
 
 const char *parent_noun(const struct parent *parent);
 const char *verdict_name(enum verdict verdict);

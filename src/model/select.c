@@ -4,12 +4,24 @@
 #include "base/text.h"
 #include "model/format.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* Sorting the names costs about as much as going through them this many times. */
+#define SCANS_BEFORE_INDEX 24
 
 enum pass {
     BY_LABEL,
     BY_NAME,
     BY_GLOB
+};
+
+struct name_index {
+    size_t scans;
+    LIST(struct name {
+        const char *text;
+        struct node *node;
+    }) sorted;
 };
 
 static bool node_matches(const struct graph *graph, const struct node *node, const char *text,
@@ -33,10 +45,71 @@ static bool provider_matches(const struct provider *provider, const char *text, 
     return pass == BY_LABEL && (text_is(provider->address, text) || text_is(provider->brief, text));
 }
 
-static void run_pass(const struct graph *graph, const char *text, enum pass pass,
-                     struct selection *selection)
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(((const struct name *)left)->text, ((const struct name *)right)->text);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    size_t first = (*(struct node *const *)left)->index;
+    size_t second = (*(struct node *const *)right)->index;
+
+    return (first > second) - (first < second);
+}
+
+static void sort_names(struct graph *graph, struct name_index *index)
 {
     EACH (node, graph->nodes) {
+        const char *names[] = {(*node)->label, (*node)->brief, graph->format->bare_name(*node)};
+
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (names[i] && (i == 0 || names[i] != names[i - 1]))
+                LIST_PUSH(graph->arena, index->sorted, (struct name){names[i], *node});
+    }
+    qsort(index->sorted.items, index->sorted.count, sizeof *index->sorted.items, by_text);
+}
+
+/* Whatever a text selects has a name that begins as the text does, up to its first wildcard. */
+static node_list candidates(struct graph *graph, const char *text, enum pass pass)
+{
+    size_t size = pass == BY_GLOB ? strcspn(text, "*?") : strlen(text), low = 0, kept = 0;
+    node_list found = {0};
+
+    if (!graph->names)
+        graph->names = ARENA_NEW(graph->arena, struct name_index);
+
+    struct name_index *index = graph->names;
+    if (!size || !graph->nodes.count || ++index->scans < SCANS_BEFORE_INDEX)
+        return graph->nodes;
+    if (!index->sorted.count)
+        sort_names(graph, index);
+    for (size_t high = index->sorted.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (strncmp(index->sorted.items[middle].text, text, size) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < index->sorted.count && strncmp(index->sorted.items[low].text, text, size) == 0;
+         low++)
+        LIST_PUSH(graph->arena, found, index->sorted.items[low].node);
+    if (found.count)
+        qsort(found.items, found.count, sizeof(void *), by_position);
+    EACH (node, found)
+        if (!kept || found.items[kept - 1] != *node)
+            found.items[kept++] = *node;
+    found.count = kept;
+    return found;
+}
+
+static void run_pass(struct graph *graph, const char *text, enum pass pass,
+                     struct selection *selection)
+{
+    node_list nodes = candidates(graph, text, pass);
+
+    EACH (node, nodes) {
         if (!node_matches(graph, *node, text, pass))
             continue;
         if (!(*node)->defines)
@@ -44,8 +117,10 @@ static void run_pass(const struct graph *graph, const char *text, enum pass pass
         else if (pass != BY_GLOB)
             LIST_PUSH(graph->arena, selection->providers, (*node)->defines);
     }
+    if (graph->format->records_providers)
+        return;
     EACH (provider, graph->providers)
-        if (!(*provider)->node && provider_matches(*provider, text, pass))
+        if (provider_matches(*provider, text, pass))
             LIST_PUSH(graph->arena, selection->providers, *provider);
 }
 
@@ -69,7 +144,7 @@ static int refuse_ambiguity(const struct selection *selection, const char *text,
     return 0;
 }
 
-int select_from(const struct graph *graph, const char *text, enum reach reach,
+int select_from(struct graph *graph, const char *text, enum reach reach,
                 struct selection *selection, struct error *err)
 {
     *selection = (struct selection){0};
@@ -99,4 +174,67 @@ int select_nothing_matches(const struct graph *graph, const char *text, struct e
                          quote_shell(graph->arena, guess.best));
     return error_set(
         err, "nothing in the state matches \"%s\"; `statefix graph --all` shows every name", text);
+}
+
+/* Which pairs of neighbouring characters a text has, in any case. A slip changes at most two. */
+static uint64_t signature(const char *text)
+{
+    uint64_t bits = 0;
+
+    for (; text[0] && text[1]; text++)
+        if (!strchr("*?", text[0]) && !strchr("*?", text[1]))
+            bits |= (uint64_t)1 << ((text[0] & 31) * 7 + (text[1] & 31)) % 61;
+    return bits;
+}
+
+/* Every text that a user might type to exclude the node. */
+static void add_names(struct arena *arena, const struct graph *graph, const struct node *node,
+                      string_list *names)
+{
+    const char *own[] = {node->brief, node->address, node->group->name,
+                         graph->format->bare_name(node),
+                         node->provider ? node->provider->brief : NULL};
+
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (own[i])
+            LIST_PUSH(arena, *names, own[i]);
+    for (const struct module *module = node->module; module; module = module->outer) {
+        LIST_PUSH(arena, *names, module->address);
+        LIST_PUSH(arena, *names, arena_strndup(arena, module->prefix, strlen(module->prefix) - 1));
+    }
+    /* An address is easily typed without the module or the type that it begins with. */
+    for (const char *dot = strchr(node->group->name, '.'); dot && !graph->format->records_providers;
+         dot = strchr(dot + 1, '.'))
+        LIST_PUSH(arena, *names, dot + 1);
+}
+
+bool select_near_miss(const struct graph *graph, const bool *marked, const string_list *patterns,
+                      const char **pattern, const char **meant)
+{
+    struct arena *arena = graph->arena;
+    uint64_t *signatures = arena_array(arena, patterns->count, sizeof *signatures);
+    string_list names = {0};
+    struct map seen = {0};
+
+    for (size_t i = 0; i < patterns->count; i++)
+        signatures[i] = signature(patterns->items[i]);
+    EACH (node, graph->nodes) {
+        names.count = 0;
+        if (patterns->count && marked[(*node)->index])
+            add_names(arena, graph, *node, &names);
+        EACH (name, names) {
+            void **tried = map_place(arena, &seen, *name);
+            uint64_t lacking = ~signature(*name);
+
+            for (size_t i = 0; !*tried && i < patterns->count; i++)
+                if (__builtin_popcountll(signatures[i] & lacking) <= 2 * MOST_SLIPS &&
+                    text_is_slip_for(patterns->items[i], *name)) {
+                    *pattern = patterns->items[i];
+                    *meant = (*node)->brief;
+                    return true;
+                }
+            *tried = *node;
+        }
+    }
+    return false;
 }

@@ -17,10 +17,14 @@ struct selection {
 };
 
 /* Finding nothing is not an error; an ambiguous name is. */
-int select_from(const struct graph *graph, const char *text, enum reach reach,
+int select_from(struct graph *graph, const char *text, enum reach reach,
                 struct selection *selection, struct error *err);
 
 /* Sets the error for a text that selects nothing, with the address that was probably meant. */
 int select_nothing_matches(const struct graph *graph, const char *text, struct error *err);
+
+/* Whether one of the patterns looks like a slip for a name of one of the marked nodes. */
+bool select_near_miss(const struct graph *graph, const bool *marked, const string_list *patterns,
+                      const char **pattern, const char **meant);
 
 #endif

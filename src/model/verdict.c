@@ -21,6 +21,14 @@ const char *parent_noun(const struct parent *parent)
     return parent->route ? "SSH host" : parent->provider ? "provider" : "resource";
 }
 
+bool group_leads_to(const struct parent *parent, const struct group *group)
+{
+    EACH (own, parent->groups)
+        if (*own == group)
+            return true;
+    return false;
+}
+
 static const char *probe_for(const struct parent *parent)
 {
     if (parent->check)
@@ -138,6 +146,7 @@ static bool judge_answer(struct arena *arena, struct parent *parent, struct prob
         const struct probe_request *answer = ask(queue, parent);
 
         parent->evidence = answer->evidence;
+        parent->obstructed = answer->obstructed;
         if (answer->result == PROBE_PRESENT)
             judge_presence(arena, parent, answer);
         else if (answer->result == PROBE_ABSENT)

@@ -23,7 +23,7 @@ bool node_is_unlinked(const struct plan *plan, const struct node *node)
 {
     const struct ties *ties = &plan->evidence->ties[node->index];
 
-    return ties->unlinked && !ties->excluded &&
+    return ties_unlinked(ties) && !ties->excluded &&
            plan_decision(plan, node)->outcome < OUTCOME_UNDECIDED;
 }
 
@@ -65,10 +65,10 @@ static const char *flag(struct arena *arena, const char *name, const char *value
     return arena_printf(arena, "%s %s", name, quote_shell(arena, value));
 }
 
-const char *advice_to_remove(struct arena *arena, const struct plan *plan, const struct node *node)
+static const char *remedy_flag(struct arena *arena, const struct decision *decision,
+                               const struct node *node)
 {
-    const struct decision *decision = plan_decision(plan, node);
-    const struct provider *provider = decision->link ? decision->link->provider : NULL;
+    const struct provider *provider = decision->record ? decision->record->provider : NULL;
 
     switch (decision->remedy) {
     case REMEDY_INCLUDE_PROBABLE:
@@ -86,6 +86,16 @@ const char *advice_to_remove(struct arena *arena, const struct plan *plan, const
     default:
         return NULL;
     }
+}
+
+const char *advice_to_remove(struct arena *arena, const struct plan *plan, const struct node *node)
+{
+    const struct decision *decision = plan_decision(plan, node);
+    const char *first = remedy_flag(arena, decision, node);
+
+    if (first && node->protected && decision->remedy != REMEDY_INCLUDE_PROTECTED)
+        return arena_printf(arena, "%s --include-protected", first);
+    return first;
 }
 
 const char *advice_to_keep(struct arena *arena, const struct node *node)
@@ -153,16 +163,21 @@ string_list state_warnings(struct arena *arena, const struct state_report *state
 {
     const struct evidence *evidence = state->plan ? state->plan->evidence : NULL;
     string_list warnings = {0};
+    size_t obstructed = 0;
 
     if (evidence) {
         EACH (node, evidence->graph->nodes) {
             const struct decision *decision = plan_decision(state->plan, *node);
             const char *blocker = evidence->ties[(*node)->index].traits->blocks_plan;
+            const struct parent *self = ties_of(evidence, *node)->self;
 
+            if (decision->outcome == OUTCOME_UNDECIDED && self && self->obstructed && !obstructed++)
+                LIST_PUSH(arena, warnings,
+                          arena_printf(arena, "%s could not be checked: %s", (*node)->brief,
+                                       self->evidence));
             if (blocker && decision->outcome >= OUTCOME_UNDECIDED)
                 add_once(arena, &warnings, blocker);
-            if (((*node)->data || (*node)->external) && evidence->ties[(*node)->index].self &&
-                evidence->ties[(*node)->index].self->verdict == VERDICT_GONE &&
+            if (((*node)->data || (*node)->external) && self && self->verdict == VERDICT_GONE &&
                 decision->outcome == OUTCOME_SURVIVES)
                 LIST_PUSH(
                     arena, warnings,

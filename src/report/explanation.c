@@ -2,43 +2,51 @@
 
 #include "base/text.h"
 
-/* Of a link that fits many parents, this many are shown, the vanished ones first. */
+/* Of a record that fits many parents, this many are shown, the vanished ones first. */
 #define MAX_CANDIDATES 5
 #define MAX_DEPTH 20
 
-/* One step of the chain: a resource, a link of it, and a parent that the link may mean. */
+/* One step of the chain: a resource, a record of it, and a parent that the record may mean. */
 struct step {
     const struct node *node;
-    const struct link *link; /* NULL when the resource is the parent's own entry */
+    const struct record *record; /* NULL when the resource is the parent's own entry */
     const struct parent *parent;
 };
 
 typedef LIST(struct step) chain;
 
-static const char *strength_name(enum strength strength)
+static const char *strength_name(const struct record *record)
 {
-    static const char *const names[] = {"outlives", "doubtful", "probable", "certain"};
+    static const char *const names[] = {"doubtful", "probable", "certain", "certain"};
 
-    return names[strength];
+    return record->claim == CLAIM_OUTLIVES ? "outlives" : names[record->grade];
+}
+
+static bool is_step(const struct record *record)
+{
+    return record->parents && (record->claim == CLAIM_LIVES_IN || record->claim == CLAIM_OUTLIVES);
 }
 
 static void follow(struct arena *arena, const struct plan *plan, const struct node *node, int depth,
                    struct map *seen, chain *steps)
 {
+    const struct ties *ties = ties_of(plan->evidence, node);
     void **visited = map_place(arena, seen, node->label);
 
     if (*visited || depth == MAX_DEPTH)
         return;
     *visited = seen;
-    EACH (link, plan->evidence->ties[node->index].links) {
+    EACH (record, ties->records) {
         size_t shown = 0;
 
+        if (!is_step(*record) || ties_outranking(ties, *record))
+            continue;
         for (int vanished = 1; vanished >= 0; vanished--)
-            EACH (parent, link->parents->members) {
-                if (parent_vanished(*parent) != vanished || (link->idle && !(*parent)->wanted) ||
-                    shown++ >= MAX_CANDIDATES)
+            EACH (parent, (*record)->parents->members) {
+                if (parent_vanished(*parent) != vanished ||
+                    ((*record)->idle && !(*parent)->wanted) || shown++ >= MAX_CANDIDATES)
                     continue;
-                LIST_PUSH(arena, *steps, (struct step){node, link, *parent});
+                LIST_PUSH(arena, *steps, (struct step){node, *record, *parent});
                 EACH (entry, (*parent)->entries)
                     follow(arena, plan, *entry, depth + 1, seen, steps);
             }
@@ -61,9 +69,9 @@ static const char *reason_for(const struct plan *plan, const struct node *node, 
 {
     const struct ties *ties = &plan->evidence->ties[node->index];
 
-    if (plan_decision(plan, node)->why)
-        return plan_decision(plan, node)->why;
-    if (ties->unlinked)
+    if (plan_decision(plan, node)->reason)
+        return plan_decision(plan, node)->reason;
+    if (ties_unlinked(ties))
         return ties->unlinked;
     if (steps->count)
         return "nothing that it is, or lives in, is known to have vanished";
@@ -83,7 +91,9 @@ static string_list levers(struct arena *arena, const struct plan *plan, const st
 
     EACH (step, *steps)
         if (!to_remove && decision->outcome < OUTCOME_UNDECIDED && step->parent->wanted &&
-            !step->parent->inner && (!step->link || step->link->strength >= LINK_PROBABLE))
+            !step->parent->inner &&
+            (!step->record ||
+             (step->record->claim == CLAIM_LIVES_IN && step->record->grade >= GRADE_PROBABLE)))
             to_remove = advice_for_unknown(arena, step->parent);
     if (!to_remove && decision->outcome < OUTCOME_UNDECIDED && !decision->excluded && !node->data &&
         !node->defines && !plan->evidence->ties[node->index].self)
@@ -100,34 +110,84 @@ static string_list levers(struct arena *arena, const struct plan *plan, const st
     return flags;
 }
 
-static void say_step(const struct step *step, struct outline *outline)
+static const char *describe_set(struct arena *arena, const struct parent_set *set)
 {
-    static const char *const verbs[] = {"is tied to, but outlives,", "may live in",
-                                        "probably lives in", "lives in"};
-    const struct parent *parent = step->parent;
-    const struct link *link = step->link;
+    if (!set || !set->members.count)
+        return "any host";
+    if (set->members.count == 1)
+        return set->members.items[0]->label;
+    return arena_printf(arena, "%s and %zu more", set->members.items[0]->label,
+                        set->members.count - 1);
+}
+
+static string_list cited_by(struct arena *arena, const struct record *record)
+{
+    string_list names = {0};
+
+    EACH (group, record->cites)
+        LIST_PUSH(arena, names,
+                  (*group)->members.count == 1 ? (*group)->members.items[0]->brief
+                                               : (*group)->name);
+    return names;
+}
+
+static void say_field(struct outline *outline, const char *tag, const char *text)
+{
+    if (text && *text)
+        outline_add(outline, (struct line){.kind = LINE_REASON, .tag = tag, .text = text});
+}
+
+static void say_record(const struct ties *ties, const struct record *record,
+                       struct outline *outline)
+{
     struct arena *arena = outline->arena;
+    string_list cites = cited_by(arena, record);
 
     outline_add(
         outline,
-        (struct line){LINE_HEADING, TONE_PLAIN, NULL, step->node->brief,
-                      link ? arena_printf(arena, "%s %s (%s)", verbs[link->strength], parent->label,
-                                          parent_noun(parent))
-                           : arena_printf(arena, "is itself a parent (%s)", parent_noun(parent))});
-    if (link)
-        outline_add(outline, (struct line){.kind = LINE_REASON,
-                                           .tag = "rule:",
-                                           .text = arena_printf(arena, "%s: %s",
-                                                                rule_name(link->rule), link->why)});
-    if (link && link->parents->members.count > 1)
-        outline_add(outline, (struct line){.kind = LINE_REASON,
-                                           .tag = "rivals:",
-                                           .text = arena_printf(arena, "%zu parents fit",
-                                                                link->parents->members.count)});
-    if (link && link->remembered_from)
-        outline_add(outline,
-                    (struct line){
-                        .kind = LINE_REASON, .tag = "known from:", .text = link->remembered_from});
+        (struct line){LINE_HEADING, TONE_PLAIN, "Record:", NULL,
+                      arena_printf(arena, "%s, %s, about %s%s", claim_name(record->claim),
+                                   grade_name(record->grade), describe_set(arena, record->parents),
+                                   ties_outranking(ties, record) ? " (outranked)" : "")});
+    say_field(outline, arena_printf(arena, "%s:", record_source_name(record)), record->reason);
+    say_field(outline, "known from:", record->remembered_from);
+    say_field(outline, "cites:", text_join(arena, &cites, ", "));
+}
+
+static json_t *record_json(struct arena *arena, const struct ties *ties,
+                           const struct record *record)
+{
+    string_list cites = cited_by(arena, record), parents = {0};
+
+    for (size_t i = 0; record->parents && i < record->parents->members.count && i < MAX_CANDIDATES;
+         i++)
+        LIST_PUSH(arena, parents, record->parents->members.items[i]->selector);
+    return json_pack("{ss ss ss so so so so sb}", "claim", claim_name(record->claim), "grade",
+                     grade_name(record->grade), "source", record_source_name(record), "reason",
+                     document_string(record->reason), "parents", document_strings(&parents),
+                     "cites", document_strings(&cites), "remembered_from",
+                     document_string(record->remembered_from), "outranked",
+                     ties_outranking(ties, record) != NULL);
+}
+
+static void say_step(const struct step *step, const struct node *explained, struct outline *outline)
+{
+    static const char *const verbs[] = {"may live in", "probably lives in", "lives in", "lives in"};
+    const struct parent *parent = step->parent;
+    const struct record *record = step->record;
+    struct arena *arena = outline->arena;
+    const char *text = arena_printf(arena, "is itself a parent (%s)", parent_noun(parent));
+
+    if (record)
+        text = arena_printf(arena, "%s %s (%s)",
+                            record->claim == CLAIM_OUTLIVES ? "is tied to, but outlives,"
+                                                            : verbs[record->grade],
+                            parent->label, parent_noun(parent));
+    outline_add(outline, (struct line){LINE_HEADING, TONE_PLAIN, NULL, step->node->brief, text});
+    if (record && step->node != explained) {
+        say_field(outline, arena_printf(arena, "%s:", record_source_name(record)), record->reason);
+        say_field(outline, "known from:", record->remembered_from);
+    }
     outline_add(
         outline,
         (struct line){.kind = LINE_REASON,
@@ -146,6 +206,8 @@ void explanation_outline(const struct plan *plan, const struct node *node, struc
     struct arena *arena = outline->arena;
     chain steps = chain_of(arena, plan, node);
     string_list effects = {0}, flags = levers(arena, plan, node, &steps, &effects);
+    const struct ties *ties = ties_of(plan->evidence, node);
+    int row = plan_decision(plan, node)->row;
     struct line title = titles[outcome];
 
     title.code = node->label;
@@ -153,8 +215,14 @@ void explanation_outline(const struct plan *plan, const struct node *node, struc
     outline_add(outline, (struct line){.kind = LINE_DETAIL,
                                        .text = arena_printf(arena, "Why: %s.",
                                                             reason_for(plan, node, &steps))});
+    if (row)
+        outline_add(outline, (struct line){.kind = LINE_DETAIL,
+                                           .text = arena_printf(arena, "Row %d decided: %s.", row,
+                                                                table_row_text(row))});
+    EACH (record, ties->records)
+        say_record(ties, *record, outline);
     EACH (step, steps)
-        say_step(step, outline);
+        say_step(step, node, outline);
     if (outcome >= OUTCOME_UNDECIDED && skipped_on_removal(plan, node))
         outline_add(outline, (struct line){.kind = LINE_DETAIL,
                                            .text = arena_printf(arena, "If it is removed, %s.",
@@ -169,18 +237,22 @@ json_t *explanation_json(struct arena *arena, const struct plan *plan, const str
 {
     chain steps = chain_of(arena, plan, node);
     string_list effects = {0}, flags = levers(arena, plan, node, &steps, &effects);
-    json_t *list = json_array();
+    const struct ties *ties = ties_of(plan->evidence, node);
+    json_t *list = json_array(), *records = json_array();
 
+    EACH (record, ties->records)
+        json_array_append_new(records, record_json(arena, ties, *record));
     EACH (step, steps)
         json_array_append_new(
             list,
             json_pack("{so so so so so}", "resource", document_string(step->node->brief), "rule",
-                      document_string(step->link ? rule_name(step->link->rule) : NULL), "strength",
-                      document_string(step->link ? strength_name(step->link->strength) : NULL),
-                      "reason", document_string(step->link ? step->link->why : NULL), "parent",
+                      document_string(step->record ? rule_name(step->record->rule) : NULL),
+                      "strength",
+                      document_string(step->record ? strength_name(step->record) : NULL), "reason",
+                      document_string(step->record ? step->record->reason : NULL), "parent",
                       report_json_parent(arena, step->parent)));
-    return json_pack("{so ss so so so}", "resource", report_json_node(arena, plan, node), "outcome",
-                     outcome_name(plan_decision(plan, node)->outcome), "reason",
-                     document_string(reason_for(plan, node, &steps)), "chain", list, "flags",
-                     document_strings(&flags));
+    return json_pack("{so ss so so so so}", "resource", report_json_node(arena, plan, node),
+                     "outcome", outcome_name(plan_decision(plan, node)->outcome), "reason",
+                     document_string(reason_for(plan, node, &steps)), "records", records, "chain",
+                     list, "flags", document_strings(&flags));
 }

@@ -17,6 +17,7 @@ struct writer {
     const struct plan *plan;
     struct outline *outline;
     struct arena *arena;
+    struct map *sets_listed;
 };
 
 /* Like rows, in the order in which the first of each was met. */
@@ -123,9 +124,9 @@ static void say_remedies(const struct writer *writer, const node_list *nodes)
     bool shared = nodes->count == 1 ||
                   text_is(flag, advice_to_remove(writer->arena, writer->plan, nodes->items[1]));
 
-    if (nodes->count == 1)
+    if (flag && nodes->count == 1)
         say(writer, LINE_HINT, "to remove it:", flag);
-    else
+    else if (flag)
         say(writer, LINE_HINT, shared ? "to remove them:" : "to remove one:", flag);
     say(writer, LINE_HINT,
         nodes->count == 1 ? "to keep it:" : "to keep one:", advice_to_keep(writer->arena, first));
@@ -149,9 +150,10 @@ static void say_outcome(const struct writer *writer, const node_list *nodes, enu
         if (decision->outcome != outcome)
             continue;
         buf_clear(&key);
-        buf_printf(&key, "%s\n%s\n%d", decision->why, text_or(skipped, ""), (int)decision->remedy);
-        if (decision->remedy == REMEDY_LINK && decision->link->provider)
-            buf_puts(&key, decision->link->provider->address);
+        buf_printf(&key, "%s\n%s\n%d %d", decision->reason, text_or(skipped, ""),
+                   (int)decision->remedy, outcome == OUTCOME_UNDECIDED && (*node)->protected);
+        if (decision->remedy == REMEDY_LINK && decision->record->provider)
+            buf_puts(&key, decision->record->provider->address);
         bundle(writer->arena, &reasons, key.data, *node);
         count++;
     }
@@ -164,7 +166,7 @@ static void say_outcome(const struct writer *writer, const node_list *nodes, enu
         const char *skipped = shared_note(writer, first, outcome);
 
         say(writer, LINE_REASON,
-            arena_printf(writer->arena, "%s:", plan_decision(writer->plan, first)->why), NULL);
+            arena_printf(writer->arena, "%s:", plan_decision(writer->plan, first)->reason), NULL);
         say_items(writer, *like, outcome);
         if (skipped)
             say(writer, LINE_HINT,
@@ -198,25 +200,44 @@ static void say_parent(const struct writer *writer, const struct parent *parent)
             parent->remembered_from);
 }
 
-static node_list holders_of(const struct writer *writer, const struct parent *parent)
+/* What a set of several parents holds is listed once, and not again under each of them. */
+static node_list holders_of(const struct writer *writer, const struct parent *parent,
+                            size_t *listed_before)
 {
     node_list nodes = {0};
 
-    EACH (set, parent->sets)
+    EACH (set, parent->sets) {
+        void **listed = map_place(writer->arena, writer->sets_listed,
+                                  arena_printf(writer->arena, "%p", (void *)*set));
+
+        if (*listed && (*set)->holders.count > FOLDED_ROWS) {
+            *listed_before += (*set)->holders.count;
+            continue;
+        }
+        *listed = *set;
         EACH (holder, (*set)->holders)
-            if (holder->link->strength != LINK_OUTLIVES && !holder->node->defines)
+            if (!holder->node->defines &&
+                (!nodes.count || nodes.items[nodes.count - 1] != holder->node) &&
+                record_holds(ties_of(writer->plan->evidence, holder->node), holder->record))
                 LIST_PUSH(writer->arena, nodes, holder->node);
+    }
     return nodes;
 }
 
 static void say_standing(const struct writer *writer, const struct parent *parent)
 {
-    node_list holders = holders_of(writer, parent);
+    size_t listed_before = 0;
+    node_list holders = holders_of(writer, parent, &listed_before);
     const char *history = advice_for_history(writer->arena, writer->plan);
 
     say_parent(writer, parent);
     say(writer, LINE_REASON, "it holds, or may hold:", NULL);
     say_items(writer, &holders, OUTCOME_UNAFFECTED);
+    if (listed_before)
+        say(writer, LINE_HINT,
+            arena_printf(writer->arena, "%zu that are listed above, under another parent",
+                         listed_before),
+            NULL);
     if (parent->verdict != VERDICT_UNKNOWN)
         return;
     if (parent->route && history) {
@@ -453,7 +474,7 @@ static void say_totals(const struct writer *writer)
 
 void report_findings(const struct report *report, struct outline *outline)
 {
-    struct writer writer = {report, NULL, outline, report->arena};
+    struct writer writer = {report, NULL, outline, report->arena, &(struct map){0}};
 
     EACH (state, report->states)
         say_state(&writer, *state);

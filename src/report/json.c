@@ -34,7 +34,7 @@ json_t *report_json_parent(struct arena *arena, const struct parent *parent)
 json_t *report_json_node(struct arena *arena, const struct plan *plan, const struct node *node)
 {
     const struct decision *decision = plan_decision(plan, node);
-    const struct link *link = decision->link;
+    const struct record *record = decision->record;
     bool unlinked = node_is_unlinked(plan, node) && !decision->parent;
     json_t *object = json_object();
 
@@ -44,10 +44,13 @@ json_t *report_json_node(struct arena *arena, const struct plan *plan, const str
     put_count(object, "position", node->index);
     json_object_set_new(object, "superseded", json_boolean(node->superseded));
     put(object, "parent", decision->parent ? decision->parent->selector : NULL);
-    put(object, "rule", link ? rule_name(link->rule) : NULL);
-    json_object_set_new(object, "probable", json_boolean(link && link->strength == LINK_PROBABLE));
-    put(object, "reason", unlinked ? plan->evidence->ties[node->index].unlinked : decision->why);
-    put(object, "remembered_from", link ? link->remembered_from : NULL);
+    put(object, "rule", record ? rule_name(record->rule) : NULL);
+    json_object_set_new(object, "probable", json_boolean(decision->probable));
+    put(object, "reason", unlinked ? plan->evidence->ties[node->index].unlinked : decision->reason);
+    put(object, "remembered_from", record ? record->remembered_from : NULL);
+    put(object, "source", record ? record_source_name(record) : NULL);
+    put(object, "grade", record ? grade_name(record->grade) : NULL);
+    json_object_set_new(object, "row", decision->row ? json_integer(decision->row) : json_null());
     put(object, "skips",
         decision->outcome >= OUTCOME_UNDECIDED ? skipped_on_removal(plan, node) : NULL);
     put(object, "settle_with",

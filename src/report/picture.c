@@ -24,25 +24,25 @@ static const char *key_of(struct arena *arena, const void *pointer)
     return arena_printf(arena, "%p", pointer);
 }
 
-static const struct link *main_link(const struct plan *plan, const struct node *node)
+static const struct record *main_record(const struct plan *plan, const struct node *node)
 {
-    const struct link *best = plan_decision(plan, node)->link;
+    const struct ties *ties = ties_of(plan->evidence, node);
+    const struct record *best = plan_decision(plan, node)->record;
 
     if (!best)
-        EACH (link, plan->evidence->ties[node->index].links)
-            if (!link->idle && link->strength > LINK_OUTLIVES &&
-                (!best || link->strength > best->strength))
-                best = link;
+        EACH (record, ties->records)
+            if (record_holds(ties, *record) && (!best || (*record)->grade > best->grade))
+                best = *record;
     return best;
 }
 
 static const struct parent *home_of(const struct plan *plan, const struct node *node)
 {
     const struct parent *home = plan_decision(plan, node)->parent;
-    const struct link *link = main_link(plan, node);
+    const struct record *record = main_record(plan, node);
 
     if (!home || home == plan->evidence->ties[node->index].self)
-        home = link ? link->parents->members.items[0] : NULL;
+        home = record ? record->parents->members.items[0] : NULL;
     return home == plan->evidence->ties[node->index].self ? NULL : home;
 }
 
@@ -66,9 +66,9 @@ static struct shape *add_shape(const struct builder *builder, struct shape *oute
 
 static bool is_loose(const struct plan *plan, const struct node *node)
 {
-    const struct link *link = main_link(plan, node);
+    const struct record *record = main_record(plan, node);
 
-    return !link || link->strength != LINK_CERTAIN ||
+    return !record || !record_is_firm(record) ||
            plan_decision(plan, node)->outcome == OUTCOME_SURVIVES;
 }
 

@@ -20,11 +20,18 @@ CONTAINED = [
     for entry in RESOURCES
     if "kubernetes" != entry.get("lives_in", {"kind": "kubernetes"})["kind"].partition("-")[0]
 ]
+WRONG_ENGINE = {
+    ("azure-sql-server", "postgresql"),
+    ("azure-sql-server", "mysql"),
+    ("azure-postgresql-server", "mysql"),
+    ("azure-mysql-server", "postgresql"),
+}
 HOSTED = [
     (kind["name"], provider)
     for kind in KINDS
     for provider in PROVIDERS
     if provider["role"] in kind.get("roles", [])
+    and (kind["name"], provider["packages"][0]) not in WRONG_ENGINE
 ]
 
 # A type that names the parent in the same attribute, and outlives it.

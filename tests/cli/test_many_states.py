@@ -145,7 +145,7 @@ class TestConfiguration:
             ("assume_gone: [a]", 'line 1: unknown key "assume_gone"'),
             ("\n\nexclude: a", 'line 3: "exclude" must be a list'),
             (
-                "exclude:\n  - a\n  - {b: c}",
+                "exclude:\n  - a\n  - [b, c]",
                 'line 3: each item of "exclude" must be a single value',
             ),
             ("exclude:\n  -\n", 'line 2: each item of "exclude" has no value'),

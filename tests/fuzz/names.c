@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "evidence/linker.h"
+#include "evidence/index.h"
 #include "model/kubeconfig.h"
 
 #include <fnmatch.h>

@@ -1,5 +1,5 @@
 /* Sets of parents, and which of them a node's edges reach. */
-#include "evidence/linker.h"
+#include "evidence/index.h"
 
 #include "base/text.h"
 
@@ -26,6 +26,19 @@ void set_index_add(struct arena *arena, struct map *index, const char *key, stru
     set_add(arena, *place, parent);
 }
 
+struct parent_set *set_union(struct arena *arena, const set_list *sets)
+{
+    struct parent_set *all = set_new(arena);
+
+    EACH (set, *sets)
+        EACH (parent, (*set)->members)
+            if ((*parent)->last_set != all) {
+                (*parent)->last_set = all;
+                LIST_PUSH(arena, all->members, *parent);
+            }
+    return all;
+}
+
 bool parent_has_role(const struct parent *parent, const char *role)
 {
     /* Of a resource that only the user calls a parent, nothing can be ruled out. */
@@ -39,7 +52,7 @@ bool parent_has_role(const struct parent *parent, const char *role)
 struct parent_set *set_with_role(struct evidence *evidence, const struct group *group,
                                  const char *role)
 {
-    struct group_notes *notes = &evidence->linker->groups[group->index];
+    struct group_notes *notes = &evidence->index->groups[group->index];
 
     if (!notes->parents.members.count)
         return &notes->parents;
@@ -60,29 +73,29 @@ bool edge_is_for(const struct edge *edge, const string_list *inputs)
     return inputs ? text_among(inputs, edge->input) : edge->kind != EDGE_OWNER;
 }
 
-void sources_mark(struct evidence *evidence, const struct node *node, const string_list *inputs)
+void edges_mark(struct evidence *evidence, const struct node *node, const string_list *inputs)
 {
-    struct linker *linker = evidence->linker;
+    struct index *index = evidence->index;
 
-    linker->stamp++;
+    index->stamp++;
     EACH (edge, node->edges)
         if (edge_is_for(edge, inputs))
-            linker->groups[edge->target->index].stamp = linker->stamp;
+            index->groups[edge->target->index].stamp = index->stamp;
 }
 
-set_list sources_of(struct evidence *evidence, const struct node *node, const string_list *inputs,
-                    const char *role)
+set_list edges_reach(struct evidence *evidence, const struct node *node, const string_list *inputs,
+                     const char *role)
 {
-    struct linker *linker = evidence->linker;
+    struct index *index = evidence->index;
     set_list sets = {0};
 
-    linker->stamp++;
+    index->stamp++;
     EACH (edge, node->edges) {
-        struct group_notes *notes = &linker->groups[edge->target->index];
+        struct group_notes *notes = &index->groups[edge->target->index];
 
-        if (!edge_is_for(edge, inputs) || notes->stamp == linker->stamp)
+        if (!edge_is_for(edge, inputs) || notes->stamp == index->stamp)
             continue;
-        notes->stamp = linker->stamp;
+        notes->stamp = index->stamp;
 
         struct parent_set *set = set_with_role(evidence, edge->target, role);
         if (set->members.count)
@@ -91,26 +104,30 @@ set_list sources_of(struct evidence *evidence, const struct node *node, const st
     return sets;
 }
 
-bool is_source(const struct evidence *evidence, const struct parent *parent)
+bool group_is_reached(const struct evidence *evidence, const struct group *group)
+{
+    return evidence->index->groups[group->index].stamp == evidence->index->stamp;
+}
+
+bool is_reached(const struct evidence *evidence, const struct parent *parent)
 {
     EACH (group, parent->groups)
-        if (evidence->linker->groups[(*group)->index].stamp == evidence->linker->stamp)
+        if (group_is_reached(evidence, *group))
             return true;
     return false;
 }
 
-struct parent_set *sources_within(struct evidence *evidence, const struct parent_set *set)
+struct parent_set *reached_within(struct evidence *evidence, const struct parent_set *set)
 {
     struct parent_set *within = set_new(evidence->arena);
 
-    if (set)
-        EACH (parent, set->members)
-            if (is_source(evidence, *parent))
-                set_add(evidence->arena, within, *parent);
+    EACH (parent, set->members)
+        if (is_reached(evidence, *parent))
+            set_add(evidence->arena, within, *parent);
     return within;
 }
 
-struct parent *sources_sole(const set_list *sets)
+struct parent *sets_sole(const set_list *sets)
 {
     struct parent *sole = NULL;
 

@@ -1,8 +1,8 @@
-/* What the user says: --link, --assume-gone, --exclude, and their like in the configuration. */
-#include "evidence/linker.h"
+#include "evidence/declared.h"
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "evidence/index.h"
 #include "model/select.h"
 
 #include <string.h>
@@ -52,7 +52,8 @@ static int find_parents(struct evidence *evidence, const char *text, struct pare
 
     const struct parent *first = NULL;
     EACH (parent, evidence->parents) {
-        if (!has_id(*parent, text))
+        if (!has_id(*parent, text) &&
+            !((*parent)->remembered_from && text_is((*parent)->label, text)))
             continue;
         if (first && !text_is(first->key, (*parent)->key))
             return error_set(err, "it could be %s or %s; give the address or the ARN", first->label,
@@ -86,28 +87,6 @@ static struct parent *from_neighbours(struct evidence *evidence, const struct ch
         fields_unset(&parent->fields, "unique");
     parent->label = parent->selector;
     return parent;
-}
-
-static struct parent *outside_parent(struct evidence *evidence, const struct choices *choices,
-                                     const char *text)
-{
-    struct arena *arena = evidence->arena;
-    struct parent *known = from_neighbours(evidence, choices, text);
-
-    if (known)
-        return known;
-    EACH (kind, evidence->catalog->kinds) {
-        struct parent outside = {.kind = *kind, .label = text};
-
-        if (!fields_match(arena, &outside.fields, &(*kind)->locating.patterns, text)) {
-            if (!(*kind)->id_pattern || !text_glob((*kind)->id_pattern, text))
-                continue;
-            fields_set(arena, &outside.fields, "id", text);
-        }
-        outside.key = parent_key(arena, *kind, &outside.fields);
-        return parent_adopt(evidence, &outside, outside.key);
-    }
-    return NULL;
 }
 
 static const json_t *check_named(const struct choices *choices, const char *text)
@@ -150,51 +129,68 @@ static int resolve_parent(struct evidence *evidence, const struct choices *choic
     size_t count = found->members.count;
     if (count > 1 && !text_is(found->members.items[0]->key, found->members.items[count - 1]->key))
         return error_set(err, "\"%s\" matches %zu parents; name one", text, count);
-    *parent = count ? found->members.items[0] : outside_parent(evidence, choices, text);
+    *parent = count ? found->members.items[0] : from_neighbours(evidence, choices, text);
+    if (!*parent)
+        *parent = parent_outside(evidence, text);
     if (!*parent && check_named(choices, text))
         *parent = named_parent(evidence, text, check_named(choices, text));
     return 0;
 }
 
-static void declare(struct evidence *evidence, struct node *node, const struct link *link)
+static const struct record *declared(struct evidence *evidence, struct record record)
 {
-    struct ties *ties = ties_of(evidence, node);
+    record.grade = record.claim == CLAIM_LIVES_ELSEWHERE ? GRADE_POSSIBLE : GRADE_PROVED;
+    record.rule = RULE_DECLARED;
+    record.source = SOURCE_USER;
+    record.cohort = ARENA_NEW(evidence->arena, struct cohort);
+    return record_new(evidence->arena, record);
+}
 
-    if (node->data || ties->self == link_parent(link))
-        return;
-    if (ties->links.count && !ties->links.items[0].by_user)
-        ties->links.count = 0;
-    ties->unlinked = NULL;
-    LIST_PUSH(evidence->arena, ties->links, *link);
+/* A provider's own settings can contradict a link without naming any other parent. */
+static const struct record *mismatch(struct evidence *evidence, const struct provider *provider,
+                                     const struct record *link)
+{
+    const char *host = provider ? evidence->index->placements[provider->index].host : NULL;
+    const string_list *addresses = &record_parent(link)->addresses;
+
+    if (!link->unscoped || !host || !addresses->count || text_among(addresses, host))
+        return NULL;
+    return declared(evidence, (struct record){.claim = CLAIM_LIVES_ELSEWHERE,
+                                              .parents = link->parents,
+                                              .reason = "its provider leads to another address"});
 }
 
 static void declare_provider(struct evidence *evidence, const struct provider *provider,
-                             struct link link)
+                             struct record link)
 {
     const struct pairing *pairing = catalog_pairing(evidence->catalog, provider->package);
 
     link.provider = provider;
-    if (provider->node)
-        declare(evidence, provider->node, &link);
-    EACH (user, provider->users) {
-        struct link own = link;
 
-        if (outlives_host(evidence, *user, pairing)) {
-            own.strength = LINK_OUTLIVES;
-            own.why = "it was made through that provider, but is kept elsewhere";
-        }
-        declare(evidence, *user, &own);
+    const struct record *lives = declared(evidence, link);
+    const struct record *doubt = mismatch(evidence, provider, lives);
+    link.claim = CLAIM_OUTLIVES;
+    link.reason = "it was made through that provider, but is kept elsewhere";
+
+    const struct record *outlives = declared(evidence, link);
+    if (provider->node)
+        evidence_add(evidence, provider->node, lives);
+    EACH (user, provider->users) {
+        evidence_add(evidence, *user, outlives_host(evidence, *user, pairing) ? outlives : lives);
+        evidence_add(evidence, *user, doubt);
     }
 }
 
-static struct link declared_link(struct evidence *evidence, struct parent *parent, const char *why)
+static int matches_nothing(struct evidence *evidence, const struct choices *choices,
+                           const char *text, bool *used, struct error *err)
 {
-    return (struct link){.rule = RULE_DECLARED,
-                         .strength = LINK_CERTAIN,
-                         .parents = &parent->alone,
-                         .why = why,
-                         .basis = ARENA_NEW(evidence->arena, struct basis),
-                         .by_user = true};
+    if (!choices->was_pruned(text, choices->context))
+        return used ? 0 : select_nothing_matches(evidence->graph, text, err);
+    LIST_PUSH(evidence->arena, evidence->notices,
+              arena_printf(evidence->arena, "%s has been pruned already", text));
+    if (used)
+        *used = true;
+    return 0;
 }
 
 /* An address can hold '=' too, so the split is the first one whose left side names something. */
@@ -225,9 +221,9 @@ static int apply_link(struct evidence *evidence, const struct choices *choices,
         return -1;
     /* A standing link outlasts what it was written for, and a prune is one cause of that. */
     if (is_empty(&children))
-        return used || declaration.standing
+        return declaration.standing
                    ? 0
-                   : select_nothing_matches(evidence->graph, declaration.child, err);
+                   : matches_nothing(evidence, choices, declaration.child, used, err);
     if (resolve_parent(evidence, choices, declaration.parent, &parent, err) < 0)
         return -1;
     if (!parent && declaration.standing) {
@@ -236,18 +232,22 @@ static int apply_link(struct evidence *evidence, const struct choices *choices,
                   arena_printf(evidence->arena, "a configured link is ignored: %s", err->text));
         return 0;
     }
-    if (!parent)
-        return select_nothing_matches(evidence->graph, declaration.parent, err);
-
-    struct link link = declared_link(evidence, parent,
-                                     declaration.standing ? "the configuration links it there"
-                                                          : "--link says that it lives there");
-    EACH (node, children.nodes)
-        declare(evidence, *node, &link);
-    EACH (provider, children.providers)
-        declare_provider(evidence, *provider, link);
     if (used)
         *used = true;
+    if (!parent)
+        return matches_nothing(evidence, choices, declaration.parent, NULL, err);
+
+    struct record link = {.parents = &parent->alone,
+                          .reason = declaration.standing ? "the configuration links it there"
+                                                         : "--link says that it lives there",
+                          .unscoped = declaration.unscoped};
+    const struct record *shared = declared(evidence, link);
+    EACH (node, children.nodes) {
+        evidence_add(evidence, *node, shared);
+        evidence_add(evidence, *node, mismatch(evidence, (*node)->provider, shared));
+    }
+    EACH (provider, children.providers)
+        declare_provider(evidence, *provider, link);
     return 0;
 }
 
@@ -258,16 +258,18 @@ static void assume_provider(struct evidence *evidence, const struct provider *pr
     parent->provider = provider;
     parent->assumed = true;
     EACH (user, provider->users)
-        EACH (link, ties_of(evidence, *user)->links)
-            if (link->provider == provider && link->strength == LINK_CERTAIN &&
-                !link->remembered_from)
-                parent->same_address_as = link_parent(link);
-    declare_provider(evidence, provider,
-                     declared_link(evidence, parent, "it goes through that provider"));
+        EACH (record, ties_of(evidence, *user)->records)
+            if ((*record)->provider == provider && record_is_firm(*record) &&
+                (*record)->source != SOURCE_HISTORY &&
+                !ties_outranking(ties_of(evidence, *user), *record))
+                parent->same_address_as = record_parent(*record);
+    declare_provider(
+        evidence, provider,
+        (struct record){.parents = &parent->alone, .reason = "it goes through that provider"});
 }
 
-static int apply_assumption(struct evidence *evidence, const char *text, bool *used,
-                            struct error *err)
+static int apply_assumption(struct evidence *evidence, const struct choices *choices,
+                            const char *text, bool *used, struct error *err)
 {
     struct parent_set *found = set_new(evidence->arena);
     struct selection selection;
@@ -275,7 +277,7 @@ static int apply_assumption(struct evidence *evidence, const char *text, bool *u
     if (find_parents(evidence, text, found, &selection, err) < 0)
         return -1;
     if (!found->members.count && !selection.providers.count)
-        return used ? 0 : select_nothing_matches(evidence->graph, text, err);
+        return matches_nothing(evidence, choices, text, used, err);
     EACH (parent, found->members)
         (*parent)->assumed = true;
     EACH (provider, selection.providers)
@@ -307,7 +309,17 @@ static int apply_checks(struct evidence *evidence, const struct choices *choices
     return 0;
 }
 
-static bool exclude(struct evidence *evidence, const char *text)
+bool evidence_knows(struct evidence *evidence, const char *text)
+{
+    struct parent_set *found = set_new(evidence->arena);
+    struct selection selection;
+    struct error ambiguous;
+
+    return find_parents(evidence, text, found, &selection, &ambiguous) < 0 ||
+           found->members.count || selection.providers.count;
+}
+
+bool evidence_exclude(struct evidence *evidence, const char *text)
 {
     struct selection selection;
     struct error unused; /* a wide selection is never ambiguous */
@@ -324,8 +336,8 @@ static bool exclude(struct evidence *evidence, const char *text)
     return !is_empty(&selection);
 }
 
-int link_choices(struct evidence *evidence, const struct choices *choices, bool *used,
-                 struct error *err)
+int evidence_declare(struct evidence *evidence, const struct choices *choices, bool *used,
+                     struct error *err)
 {
     struct arena *arena = evidence->arena;
     size_t next = 0;
@@ -339,15 +351,7 @@ int link_choices(struct evidence *evidence, const struct choices *choices, bool 
                        ? error_wrap(err, "--link %s", quote_shell(arena, declaration->text))
                        : error_wrap(err, "the configured link for %s", declaration->child);
     EACH (text, choices->assume_gone)
-        if (apply_assumption(evidence, *text, used ? &used[next++] : NULL, err) < 0)
+        if (apply_assumption(evidence, choices, *text, used ? &used[next++] : NULL, err) < 0)
             return error_wrap(err, "--assume-gone %s", quote_shell(arena, *text));
-    EACH (text, choices->standing_excludes)
-        exclude(evidence, *text);
-    EACH (text, choices->excludes) {
-        if (exclude(evidence, *text) || used)
-            continue;
-        select_nothing_matches(evidence->graph, *text, err);
-        LIST_PUSH(arena, evidence->notices, arena_printf(arena, "--exclude: %s", err->text));
-    }
     return 0;
 }

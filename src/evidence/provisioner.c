@@ -2,7 +2,7 @@
  * Resources that exist to run provisioners. State records neither their scripts nor their
  * connections, so the most that can be said is that one probably ran on a host.
  */
-#include "evidence/linker.h"
+#include "evidence/index.h"
 
 #include "base/text.h"
 #include "model/value.h"
@@ -23,16 +23,16 @@ static void look_up(struct copy_search *search, const char *token, size_t size)
 
     while (size && token[size - 1] == '.')
         size--;
-    if (!size || size > LONGEST_TOKEN || !map_may_have(&search->evidence->linker->by_address, size))
+    if (!size || size > LONGEST_TOKEN || !map_may_have(&search->evidence->index->by_address, size))
         return;
     for (size_t i = 0; i < size; i++)
         lower[i] = (char)tolower((unsigned char)token[i]);
     lower[size] = '\0';
 
-    const struct parent_set *hosts = parents_at(search->evidence, lower);
+    const struct parent_set *hosts = map_get(&search->evidence->index->by_address, lower);
     if (hosts)
         EACH (host, hosts->members)
-            if (parent_has_role(*host, ROLE_HOST) && is_source(search->evidence, *host))
+            if (parent_has_role(*host, ROLE_HOST) && is_reached(search->evidence, *host))
                 set_add(search->evidence->arena, search->found, *host);
 }
 
@@ -76,48 +76,48 @@ static struct parent_set *hosts_in_reach(struct evidence *evidence, const struct
         return all;
 
     struct parent_set *near =
-        map_get(&evidence->linker->by_module,
+        map_get(&evidence->index->by_module,
                 arena_printf(evidence->arena, "%zu %s", group->index, module->address));
     *narrowed |= !near || near->members.count < all->members.count;
     return near;
 }
 
-void link_provisioner(struct evidence *evidence, const struct node *node)
+void source_provisioner(struct evidence *evidence, const struct node *node)
 {
-    struct ties *ties = ties_of(evidence, node);
     set_list hosts = {0};
     bool narrowed = false;
 
-    if (!ties->traits->provisioner || !sources_of(evidence, node, NULL, ROLE_HOST).count)
+    if (!ties_of(evidence, node)->traits->provisioner ||
+        !edges_reach(evidence, node, NULL, ROLE_HOST).count)
         return;
 
     struct copy_search search = {evidence, set_new(evidence->arena)};
-    struct link link = {.rule = RULE_PROVISIONER, .strength = LINK_PROBABLE};
+    struct record record = {.rule = RULE_PROVISIONER,
+                            .reason = "it depends on several hosts, and the state does not show "
+                                      "which it ran on"};
     value_any_text(evidence->graph, node, find_copies, &search);
-    if (search.found->members.count) {
-        link.copied = true;
-        link.parents = search.found;
-        link.why = "it holds the id or address of more than one host";
-        if (link_parent(&link)) {
-            link.parents = &link_parent(&link)->alone;
-            link.why = "it probably ran there: it holds its id or address";
-        }
-        link_add(evidence, &ties->links, link);
-        return;
-    }
-    EACH (edge, node->edges) {
-        struct parent_set *set = hosts_in_reach(evidence, node, edge->target, &narrowed);
-
-        if (set && set->members.count)
-            LIST_PUSH(evidence->arena, hosts, set);
-    }
-    if (sources_sole(&hosts)) {
-        link.parents = &sources_sole(&hosts)->alone;
-        link.why = narrowed ? "it probably ran there: they share a module instance"
-                            : "it probably ran there: it depends on no other host";
-        link_add(evidence, &ties->links, link);
+    record.copied = search.found->members.count > 0;
+    if (record.copied) {
+        LIST_PUSH(evidence->arena, hosts, search.found);
+        record.reason = "it holds the id or address of more than one host";
     } else {
-        link.why = "it depends on several hosts, and the state does not show which it ran on";
-        link_add_doubts(evidence, &ties->links, &hosts, link);
+        EACH (edge, node->edges) {
+            struct parent_set *set = hosts_in_reach(evidence, node, edge->target, &narrowed);
+
+            if (set && set->members.count)
+                LIST_PUSH(evidence->arena, hosts, set);
+        }
+    }
+    if (sets_sole(&hosts)) {
+        hosts.count = 1;
+        record.grade = sets_sole(&hosts)->kind ? GRADE_PROBABLE : GRADE_POSSIBLE;
+        record.reason = narrowed ? "it probably ran there: they share a module instance"
+                                 : "it probably ran there: it depends on no other host";
+        if (record.copied)
+            record.reason = "it probably ran there: it holds its id or address";
+    }
+    EACH (set, hosts) {
+        record.parents = *set;
+        evidence_add(evidence, node, record_new(evidence->arena, record));
     }
 }

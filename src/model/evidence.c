@@ -1,0 +1,138 @@
+#include "model/evidence.h"
+
+#include "base/text.h"
+
+const struct record *record_new(struct arena *arena, struct record record)
+{
+    struct record *copy = ARENA_NEW(arena, struct record);
+    struct parent *sole = record_parent(&record);
+
+    if (sole)
+        record.parents = &sole->alone;
+    else if (record.claim == CLAIM_LIVES_IN)
+        record.grade = GRADE_POSSIBLE;
+    *copy = record;
+    return copy;
+}
+
+static bool is_weighty(const struct record *record)
+{
+    if (record->claim == CLAIM_LIVES_IN)
+        return record_names_host(record) && !record->idle && record->grade > GRADE_POSSIBLE;
+    return record->claim != CLAIM_OUTLIVES || !record->parents || record->source == SOURCE_USER;
+}
+
+void evidence_add(struct evidence *evidence, const struct node *node, const struct record *record)
+{
+    struct ties *ties = ties_of(evidence, node);
+
+    if (!record || node->data ||
+        (ties->self && record->claim == CLAIM_LIVES_IN && record_parent(record) == ties->self))
+        return;
+    LIST_PUSH(evidence->arena, ties->records, record);
+    if (is_weighty(record)) {
+        ties->records.items[ties->records.count - 1] = ties->records.items[ties->weighty];
+        ties->records.items[ties->weighty++] = record;
+    }
+}
+
+static bool is_bare_address(const struct record *record)
+{
+    return record_parent(record) && record_parent(record)->route;
+}
+
+static bool includes(const struct parent_set *set, const struct parent *parent)
+{
+    EACH (member, set->members)
+        if (text_is((*member)->key, parent->key))
+            return true;
+    return false;
+}
+
+static const struct record *contradiction(const struct ties *ties, const struct parent *linked)
+{
+    const struct record *found = NULL;
+
+    EACH (each, ties->records) {
+        const struct record *record = *each;
+        bool is_hunch = record->grade == GRADE_POSSIBLE && record->optional;
+
+        if (record->claim == CLAIM_LIVES_ELSEWHERE && record->source == SOURCE_USER)
+            return record;
+        if (record->claim != CLAIM_LIVES_IN || record->source == SOURCE_USER || is_hunch ||
+            !record_names_host(record) || is_bare_address(record))
+            continue;
+        if (!includes(record->parents, linked))
+            found = record;
+        else if (record_is_firm(record))
+            return NULL;
+    }
+    return found;
+}
+
+const struct record *ties_conflict(const struct ties *ties)
+{
+    const struct record *found = NULL;
+
+    for (size_t i = 0; i < ties->weighty; i++) {
+        const struct record *link = ties->records.items[i];
+
+        if (link->source != SOURCE_USER || link->claim != CLAIM_LIVES_IN)
+            continue;
+        if (!link->unscoped)
+            return NULL;
+        found = found ? found : contradiction(ties, record_parent(link));
+    }
+    return found;
+}
+
+static bool outranks(const struct ties *ties, const struct record *high, const struct record *low)
+{
+    if (high->source == SOURCE_USER && high->claim != CLAIM_LIVES_ELSEWHERE)
+        return high->unscoped ? low->source != SOURCE_USER && !ties_conflict(ties)
+                              : low->source != SOURCE_USER || low->unscoped;
+    if (low->source == SOURCE_USER || !record_names_host(low) || low->claim != CLAIM_LIVES_IN)
+        return false;
+    if (high->claim != CLAIM_LIVES_IN)
+        return high->claim != CLAIM_UNREADABLE && high->grade == GRADE_PROVED;
+    /* The present says where a resource would be made now; history, where it was made. */
+    if (low->source == SOURCE_HISTORY)
+        return false;
+    if (high->source == SOURCE_HISTORY)
+        return !record_is_firm(low) || is_bare_address(low) ||
+               (low->source == SOURCE_PROJECT && low->grade < GRADE_PROVED);
+    return record_is_firm(high) && high->grade > low->grade;
+}
+
+const struct record *ties_outranking(const struct ties *ties, const struct record *record)
+{
+    for (size_t i = 0; i < ties->weighty; i++)
+        if (outranks(ties, ties->records.items[i], record))
+            return ties->records.items[i];
+    return NULL;
+}
+
+bool record_holds(const struct ties *ties, const struct record *record)
+{
+    const struct parent *parent = record_parent(record);
+
+    if (record->claim != CLAIM_LIVES_IN)
+        return false;
+    if (is_bare_address(record) && (parent->assumed || parent->check)) {
+        const struct record *higher = ties_outranking(ties, record);
+
+        return !higher || higher->source != SOURCE_USER;
+    }
+    return !record->idle && !ties_outranking(ties, record);
+}
+
+const char *ties_unlinked(const struct ties *ties)
+{
+    if (ties->unlinked)
+        EACH (record, ties->records)
+            if ((*record)->claim == CLAIM_OUTLIVES
+                    ? !(*record)->parents
+                    : record_names_host(*record) && record_holds(ties, *record))
+                return NULL;
+    return ties->unlinked;
+}

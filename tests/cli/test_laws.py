@@ -1,0 +1,69 @@
+"""The laws of docs/rules.md, over seeded random estates. SEEDS=500 tries more of them."""
+
+import os
+import shlex
+
+import pytest
+from support.estates import BOTH, PULUMI, TERRAFORM, Estate
+
+SEEDS = range(1, int(os.environ.get("SEEDS", 16)) + 1)
+FORMATS = ["pulumi", "terraform"]
+
+
+def outcomes(report):
+    return report.remove, report.undecided, report.survives, report.code
+
+
+@pytest.fixture(params=[(format, seed) for format in FORMATS for seed in SEEDS], ids=str)
+def make(request, world):
+    def make(**variation):
+        estate = Estate(request.param[1], request.param[0], **variation)
+        estate.serve(world)
+        return estate
+
+    return make
+
+
+def test_nothing_alive_goes_and_a_second_prune_changes_nothing(sf, world, make):
+    estate = make()
+    first = world.prune(estate, "--include-probable")
+    assert not first.remove & estate.alive and estate.repairable <= first.remove
+    pruned = (sf.directory / "state.json").read_text()
+    second = sf.prune("state.json", "--include-probable")
+    assert (sf.directory / "state.json").read_text() == pruned
+    assert (second.undecided, second.code) == (first.undecided, first.code)
+
+
+def test_knowing_less_or_having_a_rival_never_adds_a_removal(sf, world, make):
+    removed = world.scan(make()).remove
+    for variation in ({"sealed": True}, {"rivals": True}, {}):
+        estate = make(**variation)
+        env = {} if variation else {"KUBECONFIG": sf.write("broken", "clusters: [")}
+        report = world.scan(estate, env=env)
+        assert report.remove <= removed, variation
+        assert not report.remove & estate.alive, variation
+
+
+def test_the_order_of_entries_changes_no_outcome(world, make):
+    estate = make()
+    assert outcomes(world.scan(estate.shuffled())) == outcomes(world.scan(estate))
+
+
+def test_a_suggestion_removes_what_the_report_said(world, make):
+    estate = make()
+    report = world.scan(estate)
+    suggested = {row["name"]: row["settle_with"] for row in report.state["undecided"]}
+    along = {
+        row["name"]
+        for row in report.state["survives"]
+        if "goes once that is settled" in row["reason"] or "it is a provider" in row["reason"]
+    }
+    for flags in set(suggested.values()) - {None}:
+        added = world.scan(estate, *shlex.split(flags)).remove - report.remove
+        assert added - along == {name for name in suggested if suggested[name] == flags}, flags
+
+
+@pytest.mark.parametrize("format, own", zip(FORMATS, (PULUMI, TERRAFORM)))
+def test_every_shape_is_among_the_estates(format, own):
+    drawn = {shape for seed in range(1, 17) for shape in Estate(seed, format).shapes}
+    assert drawn == {shape.__name__ for shape in (*BOTH, *own)}

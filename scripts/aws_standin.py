@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Callable
@@ -66,7 +67,7 @@ class Server:
                     server.closing.wait(60)
                     return
                 data = reply.body.encode()
-                self.send_response(reply.status)
+                self.send_response_only(reply.status)
                 self.send_header("Content-Length", str(len(data) + 100 * reply.cut_off))
                 for name, value in reply.headers.items():
                     self.send_header(name, value)
@@ -100,6 +101,26 @@ class Server:
 def query_error(status: int, code: str) -> Reply:
     error = f"<Error><Code>{code}</Code><Message>refused</Message></Error>"
     return Reply(status, f"<Response><Errors>{error}</Errors></Response>")
+
+
+class RateLimit:
+    """A token bucket, for `intercept`: it refuses as AWS does, or lets the request through."""
+
+    def __init__(self, per_second: float, burst: float) -> None:
+        self.per_second, self.burst, self.tokens = per_second, burst, burst
+        self.filled, self.refused = time.monotonic(), 0
+        self.lock = threading.Lock()
+
+    def __call__(self, request: Request) -> Reply | None:
+        with self.lock:
+            now = time.monotonic()
+            self.tokens = min(self.burst, self.tokens + (now - self.filled) * self.per_second)
+            self.filled = now
+            if self.tokens < 1:
+                self.refused += 1
+                return query_error(400, "Throttling")
+            self.tokens -= 1
+            return None
 
 
 class Aws(Server):

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 from aws_standin import Aws, Reply, Server
+from support.network import Proxy
+from support.parents import Terraform, add_parent, sample
 from support.states import ACCOUNT, Stack, arn, instance_id, one_host
 
 ROLE = f"arn:aws:iam::{ACCOUNT}:role/reader"
@@ -210,3 +212,28 @@ def test_a_custom_certificate_authority(sf):
     sf.write("statefix.yaml", "ca_bundle: ca.pem")
     sf.scan(code=0)
     secure.close()
+
+
+@pytest.mark.parametrize(
+    "kind, region, host",
+    [
+        ("aws-instance", "us-east-1", "ec2-fips.us-east-1.amazonaws.com"),
+        ("aws-eks-cluster", "us-east-1", "fips.eks.us-east-1.amazonaws.com"),
+        ("aws-iam-role", "us-east-1", "iam-fips.amazonaws.com"),
+        ("aws-instance", "us-gov-west-1", "ec2.us-gov-west-1.amazonaws.com"),
+        ("aws-ecs-cluster", "us-gov-west-1", "ecs-fips.us-gov-west-1.amazonaws.com"),
+    ],
+)
+def test_fips_endpoints_are_botocores(sf, aws, kind, region, host):
+    builder = Terraform()
+    link = f"{builder.add('vault_mount', 'child', {})}={add_parent(builder, sample(kind, 1), 'p')}"
+    text = builder.dump().replace("us-east-1", region)
+    state = sf.write("state.json", text.replace("arn:aws:", "arn:aws-us-gov:") if "gov" in region else text)
+    sf.write("home/.aws/config", f"[default]\n{keys('K')}" + "use_fips_endpoint=true" * ("gov" in region))
+    with Proxy() as proxy:
+        env = {"AWS_ENDPOINT_URL": None, "https_proxy": proxy.address}
+        env["AWS_USE_FIPS_ENDPOINT"] = None if "gov" in region else "true"
+        sf.scan(state, "--link", link, env=env)
+        sf.scan(state, "--link", link, env={**env, "AWS_ENDPOINT_URL_STS": aws.url})
+    sts = "sts" if "gov" in region else "sts-fips"
+    assert proxy.targets == [f"{sts}.{region}.amazonaws.com:443", f"{host}:443"]

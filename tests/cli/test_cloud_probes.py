@@ -428,3 +428,15 @@ def test_what_was_moved_out_of_a_deleted_azure_group_stays(sf, moved):
                 SimpleNamespace(kind="azure-resource", key=f"{groups}/new/{path}", unique="1")
             )
         assert ("azurerm_managed_disk.data" in world.scan(state).remove) != moved
+
+
+@pytest.mark.parametrize("kind", ["gcp-gke-cluster", "gcp-sql-instance", "azure-aks-cluster"])
+def test_one_made_again_under_its_name_is_dated_by_the_service(world, kind):
+    builder = Pulumi()
+    name = add_parent(builder, sample(kind, 1), "parent")
+    link = ("--link", f"{builder.add('vault:index/mount:Mount', 'child', {})}={name}")
+    world[kind].put(sample(kind, 1))
+    assert world.scan(builder, *link).verdicts[name] == "present"
+    world[kind].put(sample(kind, 1), successor=True)
+    report = world.scan(builder, *link)
+    assert report.verdicts[name] == "replaced" and LATER in report.evidence

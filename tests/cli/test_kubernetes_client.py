@@ -1,54 +1,27 @@
 """Reaching an API server over TLS, in each way that a kubeconfig can ask for."""
 
 import base64
-import datetime
 import json
-import select
-import socket
-import socketserver
 import ssl
-import threading
 
 import pytest
 from aws_standin import Reply
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from support.fake_balancers import Balancers, ingress_tags
 from support.fake_cluster import Cluster
+from support.network import Proxy, certify, serve_tls
 from support.states import LONG_AGO
 from support.sweeps import Sweep
 
 EXEC_VERSION = "client.authentication.k8s.io/v1"
 
 
-def certify(sf, name):
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-    now, day = datetime.datetime.now(), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), False)
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    return (
-        sf.write(f"kube/{name}.crt", builder.sign(key, hashes.SHA256()).public_bytes(pem)),
-        sf.write(
-            f"kube/{name}.key", key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-        ),
-    )
-
-
 @pytest.fixture
 def kube(sf):
     """A server whose certificate is for api.test, and that accepts only that of client.test."""
     server = Cluster()
-    server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    server.tls.load_cert_chain(*certify(sf, "api.test"))
+    serve_tls(server, *certify(sf, "api.test"))
     server.tls.load_verify_locations(certify(sf, "client.test")[0])
     server.tls.set_alpn_protocols(["h2", "http/1.1"])  # a client that takes up h2 fails here
-
-    def accept():
-        connection, address = server.listener.socket.accept()
-        return server.tls.wrap_socket(connection, True, do_handshake_on_connect=False), address
 
     def configure(user=None, **changes):
         cluster = {"certificate-authority": "api.test.crt", "tls-server-name": "api.test"}
@@ -57,8 +30,7 @@ def kube(sf):
             "kube/config", server.kubeconfig(cluster=cluster, user=user)
         )
 
-    server.listener.get_request, server.configure = accept, configure
-    server.url = server.url.replace("http:", "https:")
+    server.configure = configure
     yield server
     server.close()
 
@@ -92,26 +64,26 @@ def test_a_client_certificate_from_files_or_from_a_plugin(sf, kube):
     assert "could not be read" in sf.error("baseline", "--format", "json")
 
 
-def test_a_proxy_url_is_tunnelled_through(sf, kube):
-    targets = []
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_proxy_url_is_tunnelled_through_and_resolves_the_name(sf, kube, scheme):
+    with Proxy(kube) as proxy:
+        kube.configure(server="https://localhost:1", proxy_url=f"{scheme}://{proxy.address}")
+        sf.json("baseline", code=0, env={"no_proxy": "*"})
+    assert set(proxy.targets) == {"localhost:1"}
 
-    class Tunnel(socketserver.StreamRequestHandler):
-        def handle(self):
-            targets.append(self.rfile.readline().split()[1].decode())
-            while self.rfile.readline().strip():
-                pass
-            with socket.create_connection(kube.listener.server_address) as server:
-                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-                peers = {server: self.connection, self.connection: server}
-                while data := (source := select.select(list(peers), [], [])[0][0]).recv(65536):
-                    peers[source].sendall(data)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
-        kube.configure(proxy_url=f"http://127.0.0.1:{proxy.server_address[1]}")
-        result = sf("baseline", "--format", "json")
-        proxy.shutdown()
-    assert result.returncode == 0 and set(targets) == {kube.url.removeprefix("https://")}
+def test_a_pod_uses_its_service_account_if_it_has_no_kubeconfig(sf, kube):
+    sf.write("pod/ca.crt", (sf.directory / "kube/api.test.crt").read_bytes())
+    sf.env.update(
+        STATEFIX_SERVICE_ACCOUNT_DIR=sf.write("pod/token", "of-the-pod").parent,
+        KUBERNETES_SERVICE_HOST="127.0.0.1",
+        KUBERNETES_SERVICE_PORT=kube.url.rpartition(":")[2],
+    )
+    sf.json("baseline", code=0)
+    assert kube.requests[-1].headers["authorization"] == "Bearer of-the-pod"
+    kube.configure({"token": "own"})
+    sf.json("baseline", code=0)
+    assert kube.requests[-1].headers["authorization"] == "Bearer own"
 
 
 def test_throttling_is_waited_out_and_an_endless_list_is_not(sf, kube):

@@ -188,3 +188,19 @@ def test_a_healthy_cluster_passes_without_a_kubeconfig(world, builder):
     add_object(builder, "app", "Namespace", through=through)
     add_object(builder, "settings", namespace="app", through=through)
     assert world.scan(builder, "--strict", code=0).verdicts == {cluster: "present"}
+
+
+@pytest.mark.parametrize("variable", ["KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"])
+@pytest.mark.parametrize("kubectls", [None, "https://127.0.0.1:1"])
+def test_the_providers_kubeconfig_is_read_beside_kubectls(world, sf, variable, kubectls):
+    builder = Terraform()
+    add_witness(world, builder)
+    namespace = add_object(builder, "app", "Namespace")
+    inside = add_object(builder, "settings", namespace="app")
+    # Both files call their context "c".
+    text = kubeconfig(world["kubernetes"].url).replace('current-context": "c', 'current-context": "')
+    sf.write("home/provider.yaml", text)
+    sf.env["KUBECONFIG"] = kubectls and sf.write("kubeconfig", kubeconfig(kubectls))
+    sf.env[variable] = "missing:" * variable.endswith("S") + "~/provider.yaml"
+    assert not world.scan(builder).remove
+    assert world.scan(builder, env={"KUBE_CTX": "c"}).remove == {namespace, inside}

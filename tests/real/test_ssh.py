@@ -281,3 +281,39 @@ def test_a_check_on_another_host_can_prove_absence(sf, sshd, run, verdict):
     )
     hypervisor.stop()
     assert "connection refused" in scan(sf, {"host": "127.9.9.9"}, code=3).evidence
+
+
+def write_config(sf, jump, host):
+    """The host is "app", behind "gate". Each has its key on record only where the file says."""
+    key = jump.allow(keygen(sf.directory / "key"))
+    host.allow(key)
+    lines = f"[{jump.address}]:{PORT} {jump.host_key}\nthe-app {host.host_key}\n"
+    sf.write(
+        "home/.ssh/config",
+        f"Host app.invalid\n HostName {host.address}\n ProxyJump gate\n HostKeyAlias the-app\n"
+        f"Host gate\n HostName {jump.address}\n"
+        f"Host *\n Port {PORT}\n User {USER}\n IdentityFile {key}\n"
+        f" UserKnownHostsFile {sf.write('records', lines)}\n",
+    )
+
+
+def test_ssh_config_leads_to_the_host(sf, sshd):
+    jump, host = sshd().start(), sshd().start()
+    write_config(sf, jump, host)
+    evidence = scan(sf, {"host": "app.invalid"}, code=0).evidence
+    assert "through its jump host: it answers, with the host key on record" in evidence
+    assert "Accepted" in jump.log.read_text() and "Accepted" not in host.log.read_text()
+
+    check = {"parent": "vm", "ssh": {"host": "app.invalid"}, "run": "exit 7"}
+    links = [{"child": "setup-0", "parent": "vm"}]
+    settings = {"checks": [{**check, "present": [0], "gone": [7]}], "links": links}
+    sf.write("statefix.yaml", json.dumps(settings))
+    assert scan(sf, {"host": "app.invalid"}).verdicts["vm"] == "gone"
+
+
+@pytest.mark.parametrize("line", ["ProxyJump 127.0.0.1:1", "ProxyCommand touch ran", "Nonsense 1"])
+def test_the_recorded_way_is_tried_if_ssh_config_leads_nowhere(sf, sshd, line):
+    host = sshd().start()
+    sf.write("home/.ssh/config", f"Host *\n {line}\n")
+    assert "SSH: it answers" in scan(sf, host.connection(), code=0).evidence
+    assert not (sf.directory / "ran").exists()

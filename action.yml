@@ -41,7 +41,7 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_SNAPSHOT_KEY: ${{ inputs.snapshot-key }}
-      run: '"$GITHUB_ACTION_PATH/scripts/action-step.sh"'
+      run: exec "$GITHUB_ACTION_PATH/scripts/action-step.sh"
     - name: Keep the snapshot
       if: always() && steps.statefix.outputs.snapshots != ''
       uses: actions/upload-artifact@v4
@@ -49,3 +49,4 @@ runs:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.statefix.outputs.snapshots }}
         include-hidden-files: true
+        if-no-files-found: ignore

@@ -12,6 +12,8 @@ prune)
     [[ -n $INPUT_SNAPSHOT_KEY ]] || fail "prune needs snapshot-key, to encrypt the snapshot"
     export STATEFIX_SNAPSHOT_KEY=$INPUT_SNAPSHOT_KEY
     words=(prune --parent-missing --yes --snapshot-dir "$work/snapshots")
+    # Now, so that the snapshot is kept even if the job is cancelled during the write.
+    echo "snapshots=$work/snapshots" >>"$GITHUB_OUTPUT"
     ;;
 *) fail "command must be scan or prune" ;;
 esac
@@ -19,12 +21,14 @@ while read -r word; do
     [[ -z $word ]] || words+=("$word")
 done <<<"$INPUT_ARGUMENTS"
 
-code=0
-statefix "${words[@]}" --format markdown >"$work/report.md" || code=$?
+# A cancelled job signals this script alone. statefix finishes a write that has begun.
+statefix "${words[@]}" --format markdown >"$work/report.md" &
+pid=$!
+trap 'kill -TERM "$pid" 2>/dev/null || true' HUP INT TERM
+while code=0 && { wait "$pid" || code=$?; } && kill -0 "$pid" 2>/dev/null; do :; done
 cat "$work/report.md" >>"$GITHUB_STEP_SUMMARY"
 {
     echo "exit-code=$code"
     echo "report=$work/report.md"
-    [[ ! -d $work/snapshots ]] || echo "snapshots=$work/snapshots"
 } >>"$GITHUB_OUTPUT"
 exit "$code"

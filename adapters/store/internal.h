@@ -49,8 +49,9 @@ const char *terraform_arguments(struct arena *arena, enum terraform_flags wanted
 /* Refuses those that would defeat the lock or the check of the serial. */
 int terraform_check_arguments(struct arena *arena, struct error *err);
 
-/* terraform_s3.c: there are none for any other backend. */
-int terraform_s3_list_older(struct store *store, older_list *older, struct error *err);
+/* terraform_s3.c. `config` is the backend's. */
+int terraform_s3_list_older(struct store *store, const json_t *config, older_list *older,
+                            struct error *err);
 
 /* terraform_project.c */
 bool terraform_is_project(struct arena *arena, const char *directory);

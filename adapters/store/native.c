@@ -11,6 +11,7 @@
 #define LONGEST_GRACE (10 * SECOND)
 /* `state pull` ignores SIGINT, and whoever pressed Ctrl-C is waiting. */
 #define GRACE_WITHOUT_LOCK (2 * SECOND)
+#define LONGEST_PREAMBLE 200
 
 /*
  * The setup actions for GitHub rename the program to NAME-bin, and put a script in its place that
@@ -80,6 +81,11 @@ int native_open(struct arena *arena, const char *binary, const char *directory, 
                      binary);
 }
 
+bool native_was_cut_short(const struct process *process)
+{
+    return process->stopped || process->status > 128;
+}
+
 int64_t native_grace(const struct native_tool *tool)
 {
     int64_t share = tool->timeout / 4 + 1;
@@ -87,13 +93,34 @@ int64_t native_grace(const struct native_tool *tool)
     return share < LONGEST_GRACE ? share : LONGEST_GRACE;
 }
 
+/* A backend's address can also carry its password or signature in the query. */
+static const char *without_credentials(struct arena *arena, const char *text)
+{
+    struct buf shown = {0};
+
+    text = url_redact(arena, text);
+    for (const char *url; (url = strstr(text, "://"));) {
+        const char *query = url + strcspn(url, "? \t\r\n\"");
+
+        buf_add(&shown, text, (size_t)(query - text));
+        buf_puts(&shown, *query == '?' ? "?***" : "");
+        text = query + strcspn(query, " \t\r\n\"");
+    }
+    buf_puts(&shown, text);
+    return buf_finish(&shown, arena).data;
+}
+
 const char *native_complaint(struct arena *arena, const struct process *process)
 {
     const char *said = text_or(process->diagnostics.data, "");
-    /* Warnings come first, and can be longer than a message may be. */
-    const char *errors = strstr(said, "Warning: ") ? text_or(strstr(said, "Error"), said) : said;
+    const char *errors = text_or(strstr(said, "Error: "), said);
+
+    /* Warnings, and Terragrunt's own log, can be longer than a message may be. */
+    if (errors - said > LONGEST_PREAMBLE)
+        said = errors;
+
     struct process shown = {.status = process->status,
-                            .diagnostics = bytes_of(url_redact(arena, errors))};
+                            .diagnostics = bytes_of(without_credentials(arena, said))};
 
     return process_complaint(arena, &shown);
 }

@@ -25,10 +25,13 @@ int native_open(struct arena *arena, const char *binary, const char *directory, 
 int native_run(const struct native_tool *tool, struct arena *arena, const char *const *arguments,
                struct process *process, struct error *err);
 
+/* Whether the run ended with no chance to release what it held. */
+bool native_was_cut_short(const struct process *process);
+
 /* How long a run that may hold a lock has between SIGINT and SIGKILL. */
 int64_t native_grace(const struct native_tool *tool);
 
-/* The errors that a run printed, as one line and without the passwords of URLs. */
+/* The errors that a run printed, as one line and without the credentials in URLs. */
 const char *native_complaint(struct arena *arena, const struct process *process);
 
 #endif

@@ -142,7 +142,7 @@ static const char *local_path(struct store *store, const char *area)
 }
 
 /* `pulumi cancel` is not for this: it deletes every lock, whoever holds it. */
-static void release_lock_of(struct store *store, const struct process *process)
+static void release_lock_of(struct store *store, const struct process *process, bool likely)
 {
     const char *url = backend_url(store);
     struct error err;
@@ -150,11 +150,13 @@ static void release_lock_of(struct store *store, const struct process *process)
     if (text_starts(url, "s3://") &&
         pulumi_s3_unlock(store, url, diy_name(store), process->pid, &err) == 0)
         return;
-    store->lock_warning = arena_printf(
-        store->arena,
-        "The import may have left the stack locked; if no update is running, `%s cancel --stack "
-        "%s` releases it",
-        store->native_command, quote_shell(store->arena, store->stack));
+    if (likely)
+        store->lock_warning =
+            arena_printf(store->arena,
+                         "The import may have left the stack locked; if no update is running, `%s "
+                         "cancel --stack "
+                         "%s` releases it",
+                         store->native_command, quote_shell(store->arena, store->stack));
 }
 
 static int import(struct store *store, struct bytes old, const struct rope *new, struct error *err)
@@ -163,11 +165,12 @@ static int import(struct store *store, struct bytes old, const struct rope *new,
     struct process process = {.input = rope_join(store->arena, new), .shielded = true};
     int result = native_run(store->tool, store->arena, arguments, &process, err);
     const char *said = process.diagnostics.data;
+    bool unlock_failed = strstr(said, "problem deleting the lock");
 
     (void)old;
     store->refused = !process.pid || (result < 0 && strstr(said, "stack is currently locked by"));
-    if ((result < 0 && !store->refused) || strstr(said, "problem deleting the lock"))
-        release_lock_of(store, &process);
+    if ((result < 0 && !store->refused) || unlock_failed)
+        release_lock_of(store, &process, unlock_failed || native_was_cut_short(&process));
     return result;
 }
 

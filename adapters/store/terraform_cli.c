@@ -145,16 +145,21 @@ static bool release_lock(struct store *store, int64_t started)
     struct process process = {.shielded = true};
     struct lock_info lock;
     struct error err;
+    int result = find_lock(store, &lock, &err);
 
     /* Another push by this user on this machine would look the same, but gives its lock up. */
-    poll(NULL, 0, (int)native_grace(store->tool));
-
-    int result = find_lock(store, &lock, &err);
+    if (result == 0 && was_made_by_push(arena, &lock, started, ended)) {
+        poll(NULL, 0, (int)native_grace(store->tool));
+        result = find_lock(store, &lock, &err);
+    }
     if (result == 0 && !was_made_by_push(arena, &lock, started, ended))
         return false;
     if (result == 0 && run(store, (const char *[]){"force-unlock", "-force", lock.id, NULL},
                            FLAGS_OF_PUSH, &process, &err) == 0)
         return true;
+    /* Credentials that cannot take the lock have not left one. */
+    if (result < 0 && lock.held && store->refused)
+        return false;
     store->lock_warning = arena_printf(
         arena, "The push may have left the state locked; `%s force-unlock %s` releases it",
         store->native_command, quote_shell(arena, text_or(lock.id, "ID")));
@@ -173,13 +178,12 @@ static int push(struct store *store, struct bytes old, const struct rope *new, s
 
     /* If the reply to its request for the lock is lost, it tries again and meets its own. */
     bool met_own = met.held && (!met.id || was_made_by_push(arena, &met, started, instant_now()));
-    bool killed = process.status > 128;
     bool unlock_failed = strstr(process.diagnostics.data, "Error releasing the state lock");
 
     (void)old;
     store->refused = !process.pid || met.held || is_stale(said) || is_uninitialised(said);
-    if ((met_own || killed || process.timed_out || unlock_failed) && release_lock(store, started) &&
-        met.held)
+    if ((met_own || native_was_cut_short(&process) || unlock_failed) &&
+        release_lock(store, started) && met.held)
         return error_set(err,
                          "%s took the lock but never learnt so; it is released, and nothing was "
                          "written. Run statefix again",
@@ -190,6 +194,42 @@ static int push(struct store *store, struct bytes old, const struct rope *new, s
 static int check_writable(struct store *store, struct error *err)
 {
     return terraform_check_arguments(store->arena, err);
+}
+
+/* Terragrunt runs `init` in a copy of the module. */
+static int find_working_directory(struct store *store, const char **directory, struct error *err)
+{
+    struct process process = {0};
+
+    *directory = store->directory;
+    if (!text_is(tool_name(store), "terragrunt"))
+        return 0;
+    if (native_run(store->tool, store->arena, (const char *[]){"info", "print", NULL}, &process,
+                   err) < 0)
+        return -1;
+    *directory = document_text(document_parse(store->arena, process.output), "working_dir");
+    return *directory ? 0 : error_set(err, "`terragrunt info print` names no working directory");
+}
+
+static int list_older(struct store *store, older_list *older, struct error *err)
+{
+    static const char *const versioned[] = {"cloud", "remote", "gcs", "azurerm"};
+    const char *directory;
+
+    if (find_working_directory(store, &directory, err) < 0)
+        return -1;
+
+    const json_t *backend = terraform_backend(store->arena, directory);
+    const char *type = document_text(backend, "type");
+    if (text_is(type, "s3"))
+        return terraform_s3_list_older(store, json_object_get(backend, "config"), older, err);
+    for (size_t i = 0; i < COUNT_OF(versioned); i++)
+        if (text_is(type, versioned[i]))
+            return error_set(err,
+                             "statefix cannot fetch those that the %s backend may keep; if a "
+                             "refresh has dropped a parent, download one and give it to --previous",
+                             type);
+    return 0;
 }
 
 static int read_older(struct store *store, struct arena *arena, const struct older_state *older,
@@ -205,7 +245,7 @@ static const struct store_ops terraform_cli_store = {
     .read = pull,
     .check_writable = check_writable,
     .write = push,
-    .list_older = terraform_s3_list_older,
+    .list_older = list_older,
     .read_older = read_older,
 };
 

@@ -89,17 +89,14 @@ static const char *object_key(const struct store *store, const json_t *config)
                         key);
 }
 
-int terraform_s3_list_older(struct store *store, older_list *older, struct error *err)
+int terraform_s3_list_older(struct store *store, const json_t *config, older_list *older,
+                            struct error *err)
 {
     struct arena *arena = store->arena;
-    const json_t *backend = terraform_backend(arena, store->directory);
-    const json_t *config = json_object_get(backend, "config");
     const char *key = object_key(store, config);
     int64_t place = 0;
     struct bytes body;
 
-    if (!text_is(document_text(backend, "type"), "s3"))
-        return 0;
     if (open_bucket(store, config, err) < 0)
         return -1;
     /* The key itself sorts before all others that begin with it, and its newest version first. */

@@ -257,7 +257,8 @@ int process_run(struct arena *arena, struct process *process, struct error *err)
 
     if (result == 0) {
         result = await(arena, &child, holding ? 0 : GRACES_TO_FINISH * process->grace, err);
-        if (result < 0)
+        process->stopped = result < 0;
+        if (process->stopped)
             stop(&child);
         if (reap(process, err) < 0)
             result = -1;

@@ -24,8 +24,8 @@ struct process {
     bool shielded;
 
     int pid;
-    bool timed_out;
-    int status; /* the exit status, or 128 plus the signal */
+    bool stopped, timed_out; /* by statefix, for any reason; and for that one */
+    int status;              /* the exit status, or 128 plus the signal */
     struct bytes output, diagnostics;
 };
 

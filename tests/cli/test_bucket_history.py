@@ -1,12 +1,14 @@
 """Older states in S3: settings and faults, against stand-ins. tests/real has moto's."""
 
+import base64
+import hashlib
 import json
 import sys
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 from aws_standin import Reply, Server
-from support.states import State, one_host
+from support.states import LONG_AGO, State, one_host
 
 
 class Versions(Server):
@@ -51,7 +53,7 @@ def use_tool(sf, name, script):
 
 def configure(sf, bucket, **settings):
     config = {"bucket": "b", "key": bucket.key, "region": "eu-west-1", "profile": None}
-    config.update(endpoints={"s3": bucket.url}, **settings)
+    config.update({"endpoints": {"s3": bucket.url}, **settings})
     sf.write(
         ".terraform/terraform.tfstate", json.dumps({"backend": {"type": "s3", "config": config}})
     )
@@ -89,6 +91,41 @@ def test_the_backends_profile_comes_before_the_environment(sf, bucket):
     assert sf.scan().remove and {each.scope[0] for each in bucket.requests} == {"PROFILE"}
 
 
+def test_the_backends_role_and_customer_key_are_used(sf, aws, bucket):
+    keys = "<AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"
+    given = f"<R><AssumeRoleResult><Credentials>{keys}</Credentials></AssumeRoleResult></R>"
+    aws.intercept = lambda request: Reply(body=given) if request.action == "AssumeRole" else None
+    role, key = {"role_arn": "arn:aws:iam::1:role/state", "external_id": "e"}, b"k" * 32
+    configure(sf, bucket, assume_role=role, sse_customer_key=base64.b64encode(key).decode())
+    assert sf.scan().remove and {each.scope[0] for each in bucket.requests} == {"ROLE"}
+    assert aws.requests[0].form["ExternalId"] == "e"
+    digest = bucket.requests[-1].headers["x-amz-server-side-encryption-customer-key-md5"]
+    assert base64.b64decode(digest) == hashlib.md5(key).digest()
+
+
+def test_a_bucket_is_a_host_name_unless_the_backend_says_otherwise(sf, bucket):
+    for path_style, start in ((False, "http://b.s3.example/?"), (True, "http://s3.example/b/?")):
+        endpoints = {"s3": "http://s3.example"}
+        configure(sf, bucket, endpoints=endpoints, http_proxy=bucket.url, use_path_style=path_style)
+        bucket.requests.clear()
+        assert sf.scan().remove and bucket.requests[0].path.startswith(start)
+
+
+def test_terragrunts_backend_is_found_in_its_working_directory(sf, bucket):
+    (sf.directory / "cache").mkdir()
+    (sf.directory / ".terraform").rename(sf.directory / "cache/.terraform")
+    info = json.dumps({"working_dir": str(sf.directory / "cache")})
+    sf.write("terragrunt.hcl", "")
+    use_tool(sf, "terragrunt", f"print({info!r} if 'info' in sys.argv else open('remote').read())")
+    assert sf.scan("--binary", "terragrunt").remove
+
+
+@pytest.mark.parametrize("type, said", [("gcs", True), ("cloud", True), ("pg", False)])
+def test_versions_that_another_backend_may_keep_are_mentioned(sf, bucket, type, said):
+    sf.write(".terraform/terraform.tfstate", json.dumps({"backend": {"type": type}}))
+    assert ("could not be read" in sf.scan().warnings) == said
+
+
 def test_other_credentials_than_the_tools_are_never_sent(sf, bucket):
     configure(sf, bucket, shared_credentials_files=["elsewhere"])
     assert "shared_credentials_files" in sf.scan().warnings and not bucket.requests
@@ -119,19 +156,19 @@ def test_the_limit_is_said_when_it_cuts_the_search_short(sf, bucket, between, fo
         (Reply(hang=True), "the bucket b: "),
     ],
 )
-def test_unreadable_history_is_said_once_and_does_not_fail_a_healthy_stack(
-    sf, aws, bucket, at, reply, cause
-):
-    state = State(serial=99)
-    state.add(
-        "kubernetes_namespace.app", {"metadata": [{"uid": "u"}]}, after=[state.cluster("blue")]
-    )
-    sf.write("remote", state)
-    aws.clusters["blue"] = "2024-01-02T03:04:05Z"
+def test_unreadable_history_is_said_once_and_is_no_error(sf, bucket, at, reply, cause):
     bucket.versions += [refreshed(serial).dump() for serial in range(20)]
     bucket.intercept = lambda request: reply if at in request.path else None
-    warnings = sf.scan("--timeout", "1s", code=0).warnings
+    report = sf.scan("--timeout", "1s")
+    warnings = report.warnings
+    assert not report.error and not report.remove
     assert warnings.count(cause) == 1 and "token" not in warnings and len(bucket.requests) <= 4
+
+
+def test_a_healthy_stack_does_not_touch_the_bucket(sf, aws, bucket):
+    sf.write("remote", deployed())
+    aws.clusters["blue"] = LONG_AGO
+    assert not sf.scan(code=0).warnings and not bucket.requests
 
 
 def test_pulumis_history_in_a_bucket_that_cannot_be_read_is_said(sf, aws):
@@ -142,3 +179,25 @@ def test_pulumis_history_in_a_bucket_that_cannot_be_read_is_said(sf, aws):
     use_tool(sf, "pulumi", f"print({answers!r}[sys.argv[2]])")
     warnings = sf.scan("--stack", "dev", "--offline").warnings
     assert ".pulumi/history/shop/dev" in warnings and "--previous" in warnings
+
+
+def test_pulumis_newest_checkpoints_are_found_on_the_last_page(sf, aws, bucket):
+    def answer(request):
+        query = parse_qs(urlsplit(request.path).query)
+        if "prefix" not in query:
+            return Reply(body=one_host().checkpoint())
+        last = query.get("continuation-token") == ["a/b="]
+        key = f"{query['prefix'][0]}170000000000000000{int(last)}.checkpoint.json"
+        more = "<IsTruncated>true</IsTruncated><NextContinuationToken>a/b=</NextContinuationToken>"
+        listed = f"<Contents><Key>{key}</Key></Contents>{'' if last else more}"
+        return Reply(body=f"<ListBucketResult>{listed}</ListBucketResult>")
+
+    stack = one_host()
+    stack.refresh_away(stack.resources[2])
+    whoami = json.dumps({"url": f"s3://b/team?endpoint={quote(bucket.url, safe='')}"})
+    answers = {"export": stack.dump(), "history": "[]", "--json": whoami}
+    sf.write("Pulumi.yaml", "name: shop")
+    use_tool(sf, "pulumi", f"print({answers!r}[sys.argv[2]])")
+    bucket.intercept = answer
+    source = sf.scan("--stack", "dev").row("setup")["remembered_from"]
+    assert source == "s3://b/team/.pulumi/history/shop/dev/dev-1700000000000000001.checkpoint.json"

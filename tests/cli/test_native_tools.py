@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support.run import PROGRAM
+from support.run import PROGRAM, ROOT
 from support.states import one_cluster
 
 PRUNE = ("prune", "--parent-missing", "--yes", "--offline", "--assume-gone", "aws_eks_cluster.blue")
@@ -93,6 +93,38 @@ def test_a_signal_to_the_job_lets_the_push_finish_and_the_outcome_be_told(sf, nu
     assert is_pruned(sf) and sf.json("history")["snapshots"][0]["finished"]
 
 
+def test_after_a_signal_a_hung_push_is_stopped_and_its_lock_looked_for(sf):
+    script = "os.kill(os.getppid(), 15); time.sleep(200)"
+    result = subprocess.run(
+        [PROGRAM, *PRUNE, "--tool-timeout", "2s"],
+        cwd=sf.directory,
+        env=sf.environment({"ON_PUSH": script}),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == -signal.SIGTERM and calls(sf, "rm")
+    assert "was interrupted" in result.stderr and "is not known" in result.stderr
+
+
+def test_a_job_that_is_cancelled_during_the_push_keeps_its_snapshot(sf):
+    outputs, summary = sf.write("outputs", ""), sf.write("summary", "")
+    env = {
+        "PATH": f"{sf.env['PATH']}:{os.path.dirname(PROGRAM)}:{os.environ['PATH']}",
+        "RUNNER_TEMP": sf.directory,
+        "GITHUB_OUTPUT": outputs,
+        "GITHUB_STEP_SUMMARY": summary,
+        "INPUT_COMMAND": "prune",
+        "INPUT_ARGUMENTS": "\n".join([*PRUNE[3:], "--binary=terraform"]),
+        "INPUT_SNAPSHOT_KEY": "a key",
+        "ON_PUSH": "os.kill(os.getpgid(os.getppid()), 15); time.sleep(0.5)",
+    }
+    step = [ROOT / "scripts/action-step.sh"]
+    subprocess.run(step, cwd=sf.directory, env=sf.environment(env), start_new_session=True)
+    kept = dict(line.split("=") for line in outputs.read_text().splitlines())
+    assert kept["exit-code"] == "143" and "Removed 2" in summary.read_text()
+    assert sf.json("history", "--snapshot-dir", kept["snapshots"])["snapshots"][0]["finished"]
+
+
 def test_under_nohup_a_hang_up_changes_nothing(sf):
     subprocess.run(
         [PROGRAM, *PRUNE],
@@ -164,7 +196,7 @@ def test_only_the_lock_of_its_own_dead_push_is_released(sf, unlike):
         " os.kill(os.getpid(), 9)" % said
     )
     env = {"ON_PUSH": take, "ON_RM": "sys.exit(open('lock').read())"}
-    assert "is not known" in sf.error(*PRUNE, "--tool-timeout", "4s", env=env)
+    assert "is not known" in sf.error(*PRUNE, "--tool-timeout", "2s", env=env)
     assert len(calls(sf, "-force")) == (0 if unlike else 1)
 
 
@@ -195,7 +227,7 @@ def test_of_the_general_arguments_each_command_gets_those_that_it_takes(sf):
 def test_a_failure_is_told_without_logs_warnings_or_passwords(sf):
     script = (
         "print('[TRACE] noise ' * 200 * ('TF_LOG' in os.environ), 'Warning: old\\n' * 200,"
-        " file=sys.stderr); sys.exit('Error: postgres://admin:hunter2@db/state is down')"
+        " file=sys.stderr); sys.exit('Error: postgres://admin:hunter2@db/state?sslpassword=x is down')"
     )
     error = sf.error("scan", env={"ON_PULL": script, "TF_LOG": "trace"})
-    assert "failed: Error: postgres://***@db/state is down" in error
+    assert "failed: Error: postgres://***@db/state?*** is down" in error

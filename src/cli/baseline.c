@@ -1,5 +1,6 @@
-#include "cli/sweeping.h"
+#include "cli/planning.h"
 
+#include "adapters/sweep/kubernetes/baseline.h"
 #include "engine/config.h"
 
 static int run_baseline(struct arena *arena, struct options *options, struct error *err)

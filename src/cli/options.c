@@ -49,6 +49,7 @@ const struct option option_table[] = {
     VALUE("region", "REGION", region, SWEEP,
           "where --cluster is; alone, look at every cluster there"),
     VALUE("since", "BASELINE", since, SCAN | SWEEP, "find what has appeared since this baseline"),
+    MANY("owner", "NAME", owners, SWEEP, "sweep only what the report lists under this owner"),
     MANY("crd-group", "GROUP", crd_groups, SWEEP, "delete this group's CRDs, with their objects"),
     MANY("namespace", "NAME", namespaces, SWEEP, "delete this namespace, with all that is in it"),
     MANY("release", "NAMESPACE/NAME", releases, SWEEP,
@@ -57,7 +58,8 @@ const struct option option_table[] = {
     SWITCH("include-kept", include_kept, SWEEP, "also delete what helm.sh/resource-policy keeps"),
     SWITCH("clear-finalizers", clear_finalizers, SWEEP,
            "clear the finalizers of objects that are stuck deleting"),
-    VALUE("wait", "DURATION", wait, SWEEP, "how long AWS may take to let go of a resource (10m)"),
+    VALUE("wait", "DURATION", wait, SWEEP,
+          "how long to wait for a deletion (10m) and, if given, for what is too young to judge"),
 
     MANY("assume-gone", "PARENT", assume_gone, EXAMINERS | SWEEP,
          "take an address, a provider, an ARN or ssh://host[:port] to be gone, for this run; in a "
@@ -123,7 +125,7 @@ static const char *const sweep_shaping[] = {
     "context",   "cluster", "region",  "since",        "assume-gone",      "crd-group",
     "namespace", "release", "include", "include-kept", "clear-finalizers", "exclude",
     "previous",  "min-age", "config",  "stack",        "workspace",        "binary",
-    "via-cli",   NULL};
+    "via-cli",   "owner",   NULL};
 
 static const char *const *shaping_of(const struct options *options)
 {

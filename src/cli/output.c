@@ -172,4 +172,15 @@ int confirm(struct arena *arena, const struct options *options, const char *ques
     return ask_yes(arena, question) ? 0 : error_set(err, "cancelled; nothing was changed");
 }
 
-const struct console terminal_console = {say_progress, say_trace, confirm};
+static void announce(const char *event, const char *name, const char *text)
+{
+    struct arena scratch = {0};
+    struct outline outline = {.arena = &scratch};
+    enum tone tone = text_is(event, "done") ? TONE_GOOD : TONE_WARNING;
+
+    outline_add(&outline, (struct line){LINE_HEADING, tone, event, name, text});
+    say_outline(&outline);
+    arena_release(&scratch);
+}
+
+const struct console terminal_console = {say_progress, say_trace, announce, confirm};

@@ -1,11 +1,14 @@
 #include "cli/sweeping.h"
 
+#include "adapters/sweep/kubernetes/restore.h"
 #include "base/instant.h"
 #include "base/text.h"
+#include "cli/snapshot_listing.h"
 #include "engine/config.h"
+#include "engine/sweep_plan.h"
+#include "engine/sweep_snapshot.h"
 
-#include <stdlib.h>
-#include <string.h>
+#define DEFAULT_WAIT "10m"
 
 static bool is_about_snapshots(const struct options *options)
 {
@@ -45,68 +48,101 @@ static int open_states(struct arena *arena, const struct options *options, state
     return 0;
 }
 
-static int check_limit(const struct sweeping *sweeping, size_t count, struct error *err)
+static int print_manifests(struct arena *arena, struct bytes snapshot, struct error *err)
 {
-    const json_t *configured = json_object_get(sweeping->request.config, "max_remove");
-    const char *text = sweeping->options->max_remove;
-    size_t limit = configured ? (size_t)json_integer_value(configured) : SIZE_MAX;
+    struct outline outline = {.arena = arena};
+    struct restoration restoration;
 
-    if (text && text[strspn(text, "0123456789")])
-        return error_set(err, "--max-remove needs a whole number, not \"%s\"", text);
-    if (text)
-        limit = strtoull(text, NULL, 10);
-    if (count > limit)
-        return error_set(
-            err, "%zu would be deleted, and the limit (--max-remove) is %zu; nothing was changed",
-            count, limit);
+    if (restoration_make(arena, document_parse(arena, snapshot), &restoration, err) < 0)
+        return -1;
+    output_json(restoration.list);
+    EACH (caveat, restoration.caveats)
+        outline_add(&outline, (struct line){.kind = LINE_ADVICE, .text = *caveat});
+    say_outline(&outline);
+    return EXIT_CLEAN;
+}
+
+/* Carries out --show or --expire, and returns the exit code. */
+static int run_on_snapshots(struct arena *arena, const struct options *options,
+                            const char *directory, struct error *err)
+{
+    struct snapshot_listing listing = {arena, options, "live resources", directory};
+    struct bytes text;
+
+    if (options->show && options->expire)
+        return error_set(err, "give either --show or --expire");
+    if (options->expire)
+        return sweep_snapshots_list(arena, directory, &listing.snapshots, err) < 0
+                   ? -1
+                   : snapshot_listing_expire(&listing, err);
+    if (sweep_snapshot_read(arena, directory, options->show, &text, err) < 0)
+        return -1;
+    if (text_is(options->format, "manifests"))
+        return print_manifests(arena, text, err);
+    output_write(text);
+    return EXIT_CLEAN;
+}
+
+/* Giving --wait is agreeing to wait that long. A person who is deleting is asked. */
+static bool will_wait(const struct sweep *sweep, int64_t limit)
+{
+    const struct options *options = sweep->run->options;
+    int64_t left = findings_totals(sweep->findings).ask_again - instant_now();
+    struct arena *arena = sweep->run->arena;
+
+    if (!findings_totals(sweep->findings).ask_again || left > limit || options->dry_run ||
+        sweep->plan)
+        return false;
+    if (options->wait)
+        return limit > 0;
+    return options->deleting && !options->yes && can_ask() &&
+           ask_yes(arena,
+                   arena_printf(arena,
+                                "Some leftovers are too young to judge. Wait %s, and look again?",
+                                duration_format(arena, (left / SECOND + 1) * SECOND)));
+}
+
+static int save_plan(struct sweep *sweep, struct error *err)
+{
+    const struct options *options = sweep->run->options;
+    json_t *plan = sweep_plan_make(&sweep->report, &options->arguments);
+
+    options_save(options, json_object_get(plan, "options"));
+    return saved_document_write(sweep->run->arena, plan, options->out, err);
+}
+
+/* Puts the plan's states and options into `options`. */
+static int load_plan(struct arena *arena, struct options *options, const json_t **plan,
+                     struct error *err)
+{
+    if (sweep_plan_read(arena, options->plan, plan, err) < 0)
+        return -1;
+    options_restore(arena, json_object_get(*plan, "options"), options);
+    if (!options->arguments.count)
+        options->arguments = document_texts(arena, *plan, "states");
     return 0;
 }
 
-static const char *request_for(const struct sweeping *sweeping, size_t count)
-{
-    string_list areas = {0};
-
-    EACH (leftover, sweeping->findings->leftovers)
-        if (leftover_goes(*leftover) && !text_among(&areas, (*leftover)->area->label))
-            LIST_PUSH(sweeping->arena, areas, (*leftover)->area->label);
-    return arena_printf(
-        sweeping->arena, "Delete %zu live resource%s in %s? This cannot be rolled back%s.", count,
-        text_plural(count), text_join(sweeping->arena, &areas, " and "),
-        snapshot_key() ? ""
-                       : ", and without " SNAPSHOT_KEY_VARIABLE " no Secret's content is saved");
-}
-
 /* Where the output is for a program, a person who is to be asked gets a copy on standard error. */
-static int show_and_delete(struct sweeping *sweeping, int64_t wait, struct error *err)
+static void show_findings(struct sweep *sweep)
 {
-    const struct options *options = sweeping->options;
-    size_t count = findings_totals(sweeping->findings).to_delete;
-    bool deleting = options->deleting && !options->dry_run && count;
-    struct outline outline = {.arena = sweeping->arena};
+    const struct options *options = sweep->run->options;
+    bool asking = options->deleting && !options->dry_run && !options->yes && can_ask() &&
+                  findings_totals(sweep->findings).to_delete;
+    struct outline outline = {.arena = sweep->run->arena};
 
-    sweep_findings(&sweeping->report, &outline);
+    sweep_findings(&sweep->report, &outline);
     if (format_is_for_people(options))
         output_outline(&outline, options->format);
-    if (deleting && !options->yes && can_ask() &&
-        !(text_is(options->format, "text") && output_is_terminal()))
+    if (asking && !(text_is(options->format, "text") && output_is_terminal()))
         say_outline(&outline);
-    if (options->deleting && check_limit(sweeping, count, err) < 0)
-        return -1;
-    if (!deleting)
-        return 0;
-    if (getenv(SNAPSHOT_KEY_VARIABLE) && !snapshot_key())
-        return error_set(err, SNAPSHOT_KEY_VARIABLE
-                         " is set, but empty; give it a key, or unset it for a clear snapshot");
-    if (confirm(sweeping->arena, options, request_for(sweeping, count), err) < 0)
-        return -1;
-    return sweep_delete(sweeping, wait, err);
 }
 
-static int conclude(struct sweeping *sweeping)
+static int conclude(struct sweep *sweep)
 {
-    const struct options *options = sweeping->options;
-    struct sweep_report *report = &sweeping->report;
-    struct outline outline = {.arena = sweeping->arena};
+    const struct options *options = sweep->run->options;
+    struct sweep_report *report = &sweep->report;
+    struct outline outline = {.arena = sweep->run->arena};
     struct buf text = {0};
 
     report->exit_code = sweep_exit_code(report, options);
@@ -118,7 +154,7 @@ static int conclude(struct sweeping *sweeping)
     if (report->error)
         say_error(report->error);
     if (text_is(text_from_environment("GITHUB_ACTIONS"), "true")) {
-        report_annotations(&(struct report){.arena = sweeping->arena,
+        report_annotations(&(struct report){.arena = sweep->run->arena,
                                             .leftovers = report,
                                             .exit_code = report->exit_code},
                            &text);
@@ -127,62 +163,47 @@ static int conclude(struct sweeping *sweeping)
     return report->exit_code;
 }
 
-static int survey(struct run *run, const json_t *plan, struct sweeping *sweeping, struct error *err)
-{
-    const struct options *options = run->options;
-
-    if (sweep_survey(run, sweeping, err) < 0)
-        return -1;
-    if (!sweeping->findings->areas.count)
-        return error_set(err,
-                         "there is nowhere to look: neither the state nor an older one records "
-                         "a cluster. Give --context, --cluster or --region, or an older state "
-                         "with --previous");
-    /* A sweep that could look nowhere must not pass for one that found nothing. */
-    if (findings_totals(sweeping->findings).unchecked == sweeping->findings->areas.count)
-        sweeping->findings->areas.items[0]->optional = false;
-    EACH (state, run->states)
-        EACH (notice, (*state)->report.notices)
-            LIST_PUSH(sweeping->arena, sweeping->findings->notices, *notice);
-    if (plan)
-        sweep_plan_apply(plan, sweeping->findings);
-    sweeping->report.saved_plan = text_or(options->out, options->plan);
-    return options->out ? sweep_plan_write(sweeping, options->out, err) : 0;
-}
-
 static int run_sweep(struct arena *arena, struct options *options, struct error *err)
 {
-    struct sweeping *sweeping = ARENA_NEW(arena, struct sweeping);
     struct run run;
-    const json_t *plan = NULL, *config;
+    struct sweep sweep = {.run = &run};
+    const json_t *config;
     state_list states = {0};
     int64_t wait;
 
     if (options->deleting && (options->out || is_about_snapshots(options)))
         return error_set(err, "--out, --show and --expire delete nothing live; drop --delete");
-    if (duration_parse(text_or(options->wait, "10m"), &wait, err) < 0)
+    if (text_is(options->format, "manifests") && !options->show)
+        return error_set(err, "--format manifests prints a snapshot; add --show ID or --show last");
+    if (duration_parse(text_or(options->wait, DEFAULT_WAIT), &wait, err) < 0)
         return error_wrap(err, "--wait");
-    if ((options->plan && sweep_plan_read(arena, options, &plan, err) < 0) ||
+    if ((options->plan && load_plan(arena, options, &sweep.plan, err) < 0) ||
         (!(is_about_snapshots(options) && options->snapshot_dir) &&
          open_states(arena, options, &states, err) < 0) ||
         config_load(arena, options, NULL, &config, err) < 0)
         return -1;
     if (states.count == 1)
         config = states.items[0]->config;
-    sweeping->snapshot_directory =
+    sweep.snapshot_directory =
         states.count ? states.items[0]->snapshot_directory
                      : text_or(options->snapshot_dir,
                                text_or(document_text(config, "snapshot_dir"), ".statefix"));
     if (is_about_snapshots(options))
-        return sweep_snapshots(arena, options, sweeping->snapshot_directory, err);
+        return run_on_snapshots(arena, options, sweep.snapshot_directory, err);
     if (run_begin(arena, options, config, &run, err) < 0)
         return -1;
     run.states = states;
-    if (survey(&run, plan, sweeping, err) < 0)
+    sweep.report = (struct sweep_report){.command = sweep_command_of(&run),
+                                         .saved_plan = text_or(options->out, options->plan),
+                                         .deleting = options->deleting};
+    if (sweep_add_protectors(&sweep, err) < 0 || sweep_survey(&sweep, err) < 0 ||
+        (will_wait(&sweep, wait) && sweep_wait_and_survey(&sweep, err) < 0) ||
+        (options->out && save_plan(&sweep, err) < 0))
         return -1;
-    if (show_and_delete(sweeping, wait, err) < 0)
-        sweeping->report.error = arena_strdup(arena, err->text);
-    return conclude(sweeping);
+    show_findings(&sweep);
+    if (options->deleting && sweep_delete(&sweep, wait, err) < 0)
+        sweep.report.error = arena_strdup(arena, err->text);
+    return conclude(&sweep);
 }
 
 const struct command sweep_command = {
@@ -191,11 +212,12 @@ const struct command sweep_command = {
     .arguments = "[STATE...]",
     .summary = "find, and on request delete, what a vanished parent left alive",
     .description =
-        "Lists the load balancers, security groups, webhooks, CRDs and the like whose owner is "
-        "gone, with the evidence and in the order of deletion. It looks at the clusters that the "
+        "Lists the load balancers, interfaces, security groups, webhooks, CRDs and the like whose "
+        "owner is gone, and whatever else blocks the deletion of the state's network. It looks at "
+        "the clusters and networks that the "
         "state or an older one records, or at --context, --cluster or --region. It changes nothing "
         "without --delete, and what it deletes cannot be rolled back.",
-    .formats = "text json markdown",
+    .formats = "text json markdown manifests",
     .most_arguments = SIZE_MAX,
     .examples = {"statefix sweep", "statefix sweep --cluster blue --region us-east-1 --delete",
                  "statefix sweep --since baseline.json --include-kept --clear-finalizers --delete",

@@ -10,6 +10,8 @@ struct options;
 struct console {
     void (*progress)(const char *text); /* a line that the next replaces; NULL clears it */
     void (*trace)(const char *line);
+    /* What has just happened to one thing. `name` and `text` may be NULL. */
+    void (*announce)(const char *event, const char *name, const char *text);
     /* Succeeds if the user agrees, now or beforehand. */
     int (*confirm)(struct arena *arena, const struct options *options, const char *question,
                    struct error *err);
@@ -29,7 +31,7 @@ struct options {
     bool include_probable, include_protected, keep_parents;
     bool affected;
     const char *context, *region, *since, *wait;
-    string_list clusters, includes, crd_groups, namespaces, releases;
+    string_list clusters, includes, crd_groups, namespaces, releases, owners;
     bool leftovers, deleting, include_kept, clear_finalizers;
 };
 

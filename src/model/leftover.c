@@ -2,9 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 struct area *findings_add_area(struct findings *findings, struct area area)
 {
     struct area *added = ARENA_NEW(findings->arena, struct area);
@@ -19,79 +16,44 @@ struct leftover *findings_add(struct findings *findings, struct leftover leftove
     struct leftover *added = ARENA_NEW(findings->arena, struct leftover);
 
     *added = leftover;
+    added->heading = text_or(added->heading, text_or(added->owner, added->name));
     LIST_PUSH(findings->arena, findings->leftovers, added);
     return added;
 }
 
-void leftover_hold(struct arena *arena, struct leftover *leftover, enum fate fate,
-                   const char *settle_with, const char *format, ...)
+void findings_notice(struct findings *findings, const char *format, ...)
 {
     va_list values;
 
-    if (fate > leftover->fate || leftover->fate == FATE_KEEP)
-        return;
     va_start(values, format);
-    leftover->reason = arena_printf(arena, "%s; %s %s", leftover->reason,
-                                    leftover->fate == FATE_DELETE ? "but" : "and",
-                                    arena_vprintf(arena, format, values));
+    const char *notice = arena_vprintf(findings->arena, format, values);
     va_end(values);
-    /* Two doubts take both flags, and one that no flag settles leaves none to offer. */
-    if (leftover->fate == FATE_DELETE || !settle_with)
-        leftover->settle_with = settle_with;
-    else if (leftover->settle_with && !text_ends(leftover->settle_with, settle_with))
-        leftover->settle_with = arena_printf(arena, "%s %s", leftover->settle_with, settle_with);
-    leftover->fate = fate;
+    if (!text_among(&findings->notices, notice))
+        LIST_PUSH(findings->arena, findings->notices, notice);
 }
 
-static int in_order(const void *left, const void *right)
+const char *leftover_key(struct arena *arena, const char *area, const char *name, const char *id,
+                         const char *action)
 {
-    const struct leftover *first = *(struct leftover *const *)left;
-    const struct leftover *second = *(struct leftover *const *)right;
-
-    if (first->stage != second->stage)
-        return first->stage < second->stage ? -1 : 1;
-    if (first->rank != second->rank)
-        return first->rank < second->rank ? -1 : 1;
-    return strcmp(first->name, second->name);
+    return arena_printf(arena, "%s\n%s\n%s\n%s", text_or(area, ""), text_or(action, ""),
+                        text_or(id, ""), text_or(name, ""));
 }
 
-static void follow_needs(struct arena *arena, struct leftover *leftover)
+const char *leftover_key_of(struct arena *arena, const struct leftover *leftover)
 {
-    EACH (need, leftover->needs) {
-        if (!leftover_goes(leftover) || (*need)->fate == FATE_DELETE)
-            continue;
-        leftover_hold(arena, leftover, (*need)->fate, (*need)->settle_with, "%s must go first",
-                      (*need)->name);
-        leftover->unused = (*need)->unused;
-        leftover->hunch |= (*need)->hunch;
-    }
+    return leftover_key(arena, leftover->area->id, leftover->name, leftover->id,
+                        sweep_action_name(leftover->action));
 }
 
-void findings_settle(struct findings *findings)
+void leftover_record(struct arena *arena, struct leftover *leftover, struct sweep_record record,
+                     const char *format, ...)
 {
-    leftover_list *all = &findings->leftovers;
+    va_list values;
 
-    /* In this order, whatever one needs has been settled before it. */
-    if (all->count)
-        qsort(all->items, all->count, sizeof *all->items, in_order);
-    EACH (leftover, *all) {
-        const struct area *area = (*leftover)->area;
-
-        if (area->problem && !area->isolated)
-            leftover_hold(findings->arena, *leftover, FATE_UNDECIDED, NULL,
-                          "not everything here could be checked");
-        follow_needs(findings->arena, *leftover);
-    }
-}
-
-struct leftover *findings_match(const struct findings *findings, const char *area, const char *name,
-                                const char *id, enum deed deed)
-{
-    EACH (each, findings->leftovers)
-        if ((*each)->deed == deed && text_is((*each)->id, id) && text_is((*each)->name, name) &&
-            text_is((*each)->area->id, area))
-            return *each;
-    return NULL;
+    va_start(values, format);
+    record.reason = arena_vprintf(arena, format, values);
+    va_end(values);
+    LIST_PUSH(arena, leftover->records, record);
 }
 
 struct leftover_totals findings_totals(const struct findings *findings)
@@ -99,14 +61,17 @@ struct leftover_totals findings_totals(const struct findings *findings)
     struct leftover_totals totals = {0};
 
     EACH (each, findings->leftovers) {
+        const struct sweep_decision *decision = &(*each)->decision;
         enum result result = (*each)->result;
 
         totals.to_delete += leftover_goes(*each);
-        totals.undecided += (*each)->fate == FATE_UNDECIDED;
-        totals.kept += (*each)->fate == FATE_KEEP;
+        totals.undecided += decision->outcome == SWEEP_UNDECIDED;
+        totals.kept += decision->outcome == SWEEP_KEEP;
         totals.deleted += result == RESULT_DONE;
         totals.failed += result == RESULT_FAILED;
         totals.remaining += leftover_goes(*each) && result != RESULT_DONE && result != RESULT_MOOT;
+        if (decision->suggest && decision->ask_again > totals.ask_again)
+            totals.ask_again = decision->ask_again;
     }
     EACH (area, findings->areas) {
         totals.unchecked += (*area)->problem != NULL;
@@ -115,18 +80,27 @@ struct leftover_totals findings_totals(const struct findings *findings)
     return totals;
 }
 
-const char *fate_name(enum fate fate)
+const char *sweep_outcome_name(enum sweep_outcome outcome)
 {
     static const char *const names[] = {"keep", "undecided", "delete"};
 
-    return names[fate];
+    return names[outcome];
 }
 
-const char *deed_name(enum deed deed)
+const char *sweep_action_name(enum sweep_action action)
 {
     static const char *const names[] = {"delete", "clear-finalizers", "await"};
 
-    return names[deed];
+    return names[action];
+}
+
+const char *sweep_claim_name(enum sweep_claim claim)
+{
+    static const char *const names[] = {"orphaned",     "protected",     "in_use",
+                                        "out_of_scope", "unchecked",     "young",
+                                        "serving",      "needs_consent", "follows"};
+
+    return names[claim];
 }
 
 const char *result_name(enum result result)

@@ -1,6 +1,8 @@
 /* A sweep's report for programs: schemas/sweep.schema.json. */
 #include "report/leftovers.h"
 
+#include "base/instant.h"
+
 static void put(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, document_string(text));
@@ -24,26 +26,82 @@ static json_t *area_json(const struct area *area)
     return object;
 }
 
+static json_t *evidence_json(const struct leftover *leftover)
+{
+    json_t *records = json_array();
+
+    EACH (record, leftover->records)
+        json_array_append_new(records,
+                              json_pack("{ss ss ss so}", "claim", sweep_claim_name(record->claim),
+                                        "grade", grade_name(record->grade), "source",
+                                        record->source, "reason", document_string(record->reason)));
+    return records;
+}
+
+static json_t *owners_json(const struct sweep_report *report)
+{
+    owner_summary_list owners = sweep_owners(report);
+    json_t *items = json_array();
+
+    EACH (owner, owners) {
+        json_t *names = json_array();
+
+        EACH (leftover, (*owner)->leftovers)
+            json_array_append_new(names, document_string((*leftover)->name));
+        json_array_append_new(items, json_pack("{so so so}", "name",
+                                               document_string((*owner)->name), "leftovers", names,
+                                               "command", document_string((*owner)->command)));
+    }
+    return items;
+}
+
+static json_t *blockers_json(const struct findings *findings)
+{
+    json_t *items = json_array();
+
+    EACH (blocker, findings->blockers) {
+        json_t *object = json_object();
+
+        put(object, "network", blocker->network);
+        put(object, "name", blocker->name);
+        put(object, "kind", blocker->kind);
+        put(object, "made_by", blocker->made_by);
+        put(object, "fate",
+            sweep_outcome_name(blocker->leftover ? blocker->leftover->decision.outcome
+                                                 : SWEEP_KEEP));
+        json_array_append_new(items, object);
+    }
+    return items;
+}
+
 json_t *sweep_json_leftover(const struct sweep_report *report, const struct leftover *leftover)
 {
-    json_t *object = json_object(), *needs = json_array();
+    const struct sweep_decision *decision = &leftover->decision;
+    json_t *object = json_object(), *needs = json_array(), *takes = json_array();
 
-    EACH (need, leftover->needs)
+    EACH (casualty, leftover->takes)
+        json_array_append_new(takes, document_string(casualty->name));
+    EACH (need, decision->needs)
         json_array_append_new(needs, document_string((*need)->name));
     put(object, "name", leftover->name);
     put(object, "id", leftover->id);
     put(object, "kind", leftover->kind);
     put(object, "area", leftover->area->id);
-    put(object, "fate", fate_name(leftover->fate));
-    put(object, "action", deed_name(leftover->deed));
-    put(object, "reason", leftover->reason);
+    put(object, "fate", sweep_outcome_name(decision->outcome));
+    put(object, "action", sweep_action_name(leftover->action));
+    put(object, "reason", decision->reason);
     put(object, "owner", leftover->owner);
     put(object, "caused_by", leftover->caused_by);
     json_object_set_new(object, "after", needs);
-    put(object, "settle_with", leftover->settle_with);
+    put(object, "settle_with", sweep_flags_for(report, leftover));
     put(object, "command", sweep_command_for(report, leftover));
     put(object, "result", result_name(leftover->result));
     put(object, "remark", leftover->remark);
+    json_object_set_new(object, "takes", takes);
+    put(object, "ask_again",
+        decision->ask_again ? instant_format(report->findings->arena, decision->ask_again) : NULL);
+    json_object_set_new(object, "rule", json_integer((json_int_t)decision->row));
+    json_object_set_new(object, "evidence", evidence_json(leftover));
     return object;
 }
 
@@ -59,13 +117,14 @@ json_t *sweep_json(const struct sweep_report *report)
         json_array_append_new(leftovers, sweep_json_leftover(report, *leftover));
     return document_own(
         findings->arena,
-        json_pack("{si ss si s{sI sI sI sI sI sI} so so so so so so}", "version",
+        json_pack("{si ss si s{sI sI sI sI sI sI} so so so so so so so so so}", "version",
                   SWEEP_REPORT_VERSION, "command", "sweep", "exit_code", report->exit_code,
                   "summary", "delete", (json_int_t)totals.to_delete, "undecided",
                   (json_int_t)totals.undecided, "keep", (json_int_t)totals.kept, "done",
                   (json_int_t)totals.deleted, "failed", (json_int_t)totals.failed, "unchecked",
                   (json_int_t)totals.unchecked, "states", document_strings(&report->states),
-                  "areas", areas, "leftovers", leftovers, "warnings",
-                  document_strings(&findings->notices), "snapshot",
+                  "protecting_states", document_strings(&report->protectors), "areas", areas,
+                  "owners", owners_json(report), "blockers", blockers_json(findings), "leftovers",
+                  leftovers, "warnings", document_strings(&findings->notices), "snapshot",
                   document_string(report->snapshot), "error", document_string(report->error)));
 }

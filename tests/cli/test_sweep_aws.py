@@ -261,8 +261,10 @@ def test_a_balancer_that_stays_keeps_its_groups(sf, cloud, why):
     sf.write("terraform.tfstate", state)
     cloud.group("sg-nodes", rules=[("sg-web", SHARED_RULE)])
     flags = ("--exclude", "load-balancer/w*") if why == "excluded" else ()
-    sweep = Sweep(sf, *DELETE, "--include", "load-balancer/web", *flags, code=0)
-    assert set(sweep.fates.values()) == {"keep"} and cloud.log == []
+    sweep = Sweep(sf, *DELETE, "--include", "load-balancer/web", *flags)
+    expected = ({"undecided"}, 2) if why == "young" else ({"keep"}, 0)
+    assert (set(sweep.fates.values()), sweep.document["exit_code"]) == expected
+    assert cloud.log == []
 
 
 @pytest.mark.parametrize(
@@ -505,7 +507,7 @@ def test_a_controller_that_may_be_at_work_is_left_to_it(sf, cloud, kube, sign):
         )
     Sweep(sf, *DELETE, "--clear-finalizers")
     assert cloud.log == [] and kube.writes == []
-    Sweep(sf, *DELETE, "--clear-finalizers", "--include", "Ingress/default/web", code=0)
+    Sweep(sf, *DELETE, "--clear-finalizers", "--include", "Ingress/default/web")
     assert cloud.names() == ({"sg-backend"} | (WEB if sign == "only just deleted" else set()))
 
 

@@ -58,7 +58,7 @@ def test_only_hooks_whose_every_service_is_gone_go(sf, kube):
     assert Sweep(sf, *HERE, *DELETE, code=2).fates == {
         f"{HOOK}/dead": "delete",
         f"{HOOK}/mixed": "undecided",
-        f"{HOOK}/new": "keep",
+        f"{HOOK}/new": "undecided",
         f"{HOOK}/upgrading": "undecided",
         "APIService/v1.dead.example.com": "delete",
     }
@@ -130,7 +130,7 @@ def test_since_a_baseline_only_the_new_and_unused_go(sf, kube):
         "view",
         {"aggregationRule": {"clusterRoleSelectors": [{"matchLabels": {"to": "view"}}]}},
     )
-    for name in ("empty", "busy", "kube-new"):
+    for name in ("empty", "busy", "kube-public"):
         kube.add("Namespace", name)
         kube.add("ServiceAccount", f"{name}/default")
     kube.add("Secret", "busy/key")
@@ -149,7 +149,7 @@ def test_since_a_baseline_only_the_new_and_unused_go(sf, kube):
     assert left == {
         "default",
         "kube-system",
-        "kube-new",
+        "kube-public",
         "old",
         "olds.old.example.com",
         "routes.gateway.networking.k8s.io",

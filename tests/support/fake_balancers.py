@@ -1,4 +1,4 @@
-"""A stand-in for ELB and EC2's security groups that refuses what AWS refuses."""
+"""A stand-in for ELB and parts of EC2 that refuses what AWS refuses."""
 
 import json
 from urllib.parse import unquote
@@ -9,6 +9,18 @@ from support.states import LONG_AGO, arn, endpoint
 
 VPC = "vpc-1"
 SHARED_RULE = "elbv2.k8s.aws/targetGroupBinding=shared"
+EMPTY_LISTS = {
+    "DescribeSubnets": "subnetSet",
+    "DescribeNatGateways": "natGatewaySet",
+    "DescribeVpcEndpoints": "vpcEndpointSet",
+    "DescribeInternetGateways": "internetGatewaySet",
+    "DescribeEgressOnlyInternetGateways": "egressOnlyInternetGatewaySet",
+    "DescribeVpnGateways": "vpnGatewaySet",
+    "DescribeRouteTables": "routeTableSet",
+    "DescribeNetworkAcls": "networkAclSet",
+    "DescribeTransitGatewayVpcAttachments": "transitGatewayVpcAttachments",
+    "DescribeVpcPeeringConnections": "vpcPeeringConnectionSet",
+}
 
 
 def xml(value, item="member"):
@@ -33,6 +45,7 @@ class Balancers(Aws):
         self.balancers, self.targets, self.groups = {}, {}, {}  # by name, name and id
         self.endpoints, self.vpcs, self.authorities = {}, {}, {}  # of EKS clusters, by name
         self.interfaces = {}  # descriptions, by group
+        self.resources = {"eni": {}, "i": {}, "vol": {}, "snap": {}}  # as EC2 describes them
         self.lingering = {}  # how many more times a deleted balancer's things refuse to go
         self.linger = 0
         self.log = []
@@ -63,11 +76,40 @@ class Balancers(Aws):
         self.target_group(name, tags, name, vpc, health)
         return self.balancer(name, tags, [f"sg-{name}", *groups], vpc, **more)
 
+    def ec2(self, id, tags, **fields):
+        tag_set = [{"key": key, "value": value} for key, value in tags.items()]
+        self.resources[id.partition("-")[0]][id] = item = {"tagSet": tag_set, **fields}
+        return item
+
+    def interface(self, id, tags, groups=(), instance=None, vpc=VPC, description="", **more):
+        attachment = {"attachment": {"instanceId": instance, "deleteOnTermination": "true"}}
+        return self.ec2(
+            id,
+            tags,
+            networkInterfaceId=id,
+            vpcId=vpc,
+            description=description,
+            status="in-use" if instance else "available",
+            groupSet=[{"groupId": group} for group in groups],
+            **(attachment if instance else {}),
+            **more,
+        )
+
+    def instance(self, id, tags, vpc=VPC, **more):
+        state = {"name": "running"}
+        return self.ec2(id, tags, instanceId=id, vpcId=vpc, instanceState=state, **more)
+
+    def volume(self, id, tags, **more):
+        return self.ec2(id, tags, volumeId=id, status="available", **more)
+
     def names(self):
         return {
             *(f"lb-{n}" for n in self.balancers),
             *(f"tg-{n}" for n in self.targets),
             *self.groups,
+            *self.resources["eni"],
+            *self.resources["vol"],
+            *(id for id, i in self.resources["i"].items() if i["instanceState"]["name"] == "running"),
         }
 
     def describe_cluster(self, request):
@@ -84,6 +126,12 @@ class Balancers(Aws):
         return reply
 
     def answer(self, request):
+        if request.path == "/clusters":
+            return Reply(body=json.dumps({"clusters": list(self.clusters)}))
+        if request.path.endswith("/hostedzone"):
+            return Reply(body="<Response><HostedZones/></Response>")
+        if request.action in EMPTY_LISTS:
+            return Reply(body=f"<Response><{EMPTY_LISTS[request.action]}/></Response>")
         handler = getattr(self, request.action, None) if request.action[:1].isupper() else None
         if not handler:
             return super().answer(request)
@@ -199,18 +247,66 @@ class Balancers(Aws):
         ]
         return self.page(form, "securityGroupInfo", items, "NextToken", "nextToken")
 
+    def ec2_page(self, form, key, items):
+        return self.page(form, key, list(items), "NextToken", "nextToken")
+
     def DescribeNetworkInterfaces(self, form):
-        id = form["Filter.1.Value.1"]
-        texts = self.interfaces.get(id, []) + ["ELB app/gone/1"] * bool(self.lingering.get(id))
+        lingering = {id: ["ELB app/gone/1"] for id, left in self.lingering.items() if left}
         items = [
             {
-                "networkInterfaceId": "eni-1",
+                "networkInterfaceId": f"eni-{id}-{number}",
                 "description": text,
                 "requesterManaged": str(text.startswith("ELB app/")).lower(),
+                "groupSet": [{"groupId": id}],
             }
-            for text in texts
+            for id, texts in {**lingering, **self.interfaces}.items()
+            for number, text in enumerate(texts)
         ]
-        return {"networkInterfaceSet": items}
+        items += self.resources["eni"].values()
+        return self.ec2_page(form, "networkInterfaceSet", items)
+
+    def DescribeInstances(self, form):
+        if "Filter.1.Name" in form:
+            return {"reservationSet": []}
+        wanted = [i for id, i in self.resources["i"].items() if form.get("InstanceId.1", id) == id]
+        return self.ec2_page(form, "reservationSet", ({"instancesSet": [i]} for i in wanted))
+
+    def DescribeVolumes(self, form):
+        return self.ec2_page(form, "volumeSet", self.resources["vol"].values())
+
+    def DeleteNetworkInterface(self, form):
+        id = form["NetworkInterfaceId"]
+        if "attachment" in self.resources["eni"][id]:
+            return "InvalidNetworkInterface.InUse"
+        del self.resources["eni"][id]
+        return self.done(id)
+
+    def TerminateInstances(self, form):
+        id = form["InstanceId.1"]
+        self.resources["i"][id]["instanceState"]["name"] = "terminated"
+        for key, item in list(self.resources["eni"].items()):
+            if item.get("attachment", {}).get("instanceId") == id:
+                item["status"] = "available"
+                if item.pop("attachment")["deleteOnTermination"] == "true":
+                    del self.resources["eni"][key]
+        for item in self.resources["vol"].values():
+            item["attachmentSet"] = [a for a in item.get("attachmentSet", []) if a["instanceId"] != id]
+        return self.done(id)
+
+    def CreateSnapshot(self, form):
+        id = f"snap-of-{form['VolumeId']}"
+        self.ec2(id, {}, states=["pending", "completed"])
+        return {**self.done(id), "snapshotId": id}
+
+    def DescribeSnapshots(self, form):
+        states = self.resources["snap"][form["SnapshotId.1"]]["states"]
+        return {"snapshotSet": [{"status": states.pop(0) if states[1:] else states[0]}]}
+
+    def DeleteVolume(self, form):
+        if self.resources["vol"][form["VolumeId"]].get("attachmentSet"):
+            return "VolumeInUse"
+        del self.resources["vol"][form["VolumeId"]]
+        return self.done(form["VolumeId"])
 
     def DeleteLoadBalancer(self, form):
         name = last(form.get("LoadBalancerArn") or form["LoadBalancerName"])
@@ -245,6 +341,7 @@ class Balancers(Aws):
         id = form["GroupId"]
         named = any(id in dict(item["rules"]) for key, item in self.groups.items() if key != id)
         used = any(id in item["groups"] for item in self.balancers.values())
+        used |= any({"groupId": id} in item["groupSet"] for item in self.resources["eni"].values())
         if named or used or self.interfaces.get(id) or self.lingers(id):
             return "DependencyViolation"
         del self.groups[id]

@@ -1,5 +1,4 @@
-/* Listing a region's balancers, target groups and security groups, and asking EKS about clusters.
- */
+/* Listing a region's balancers, groups, instances, interfaces and volumes. */
 #include "adapters/sweep/aws/region.h"
 
 #include "base/instant.h"
@@ -8,7 +7,7 @@
 #include <string.h>
 
 #define TAG_BATCH 20
-#define MAX_PAGES 10000
+
 #define MAX_TRIES 3
 
 const struct aws_service sweep_elbv2 = {"ELB", "elasticloadbalancing", "ELASTIC_LOAD_BALANCING_V2",
@@ -18,62 +17,82 @@ const struct aws_service sweep_elb = {"classic ELB", "elasticloadbalancing",
 const struct aws_service sweep_ec2 = {"EC2", "ec2", "EC2", "2016-11-15"};
 const struct aws_service sweep_eks = {"EKS", "eks", "EKS", NULL};
 
-struct listing {
-    const struct aws_service *service;
-    const char *action;
-    const char *list; /* the element whose children are the items */
-    void (*each)(struct region *region, void *subject, const struct xml *item);
-};
+static const char *const kinds[RESOURCE_TYPE_COUNT] = {
+    "load-balancer", "classic-load-balancer", "target-group", "security-group",
+    "instance",      "network-interface",     "volume"};
 
 struct query {
     struct aws_call call;
     struct region *region;
     const struct listing *listing;
-    const char *form;
-    void *subject;
-    size_t pages;
+    void *context;
+    const char **problem;
 };
 
-static void fail(struct region *region, const struct aws_call *call, const char *why)
+const char *resource_kind(const struct aws_resource *resource)
 {
-    if (region->problem)
-        return;
-    region->problem =
-        arena_printf(region->arena, "%s %s failed: %s", call->service->name, call->action, why);
-    region->raced = call->code && text_ends(call->code, "NotFound");
+    return kinds[resource->type];
 }
 
-static void on_page(struct aws_call *call)
+const char *resource_name(const struct aws_resource *resource)
+{
+    return arena_printf(resource->region->arena, "%s/%s", resource_kind(resource),
+                        resource->type >= RESOURCE_SECURITY_GROUP ? resource->id : resource->name);
+}
+
+bool resource_is_balancer(const struct aws_resource *resource)
+{
+    return resource->type == RESOURCE_BALANCER || resource->type == RESOURCE_CLASSIC;
+}
+
+const char *resource_instance_id(const struct aws_resource *resource)
+{
+    const char *id =
+        xml_text(resource->xml, resource->type == RESOURCE_VOLUME ? "attachmentSet/item/instanceId"
+                                                                  : "attachment/instanceId");
+
+    return id && *id ? id : NULL;
+}
+
+bool interface_is_a_balancers(const struct aws_resource *interface)
+{
+    return text_starts(text_or(xml_text(interface->xml, "description"), ""), "ELB ") &&
+           text_is(xml_text(interface->xml, "requesterManaged"), "true");
+}
+
+static const char *read_page(struct aws_call *call, const char **next)
 {
     struct query *query = call->context;
-    struct arena *arena = query->region->arena;
     bool ec2 = call->service == &sweep_ec2;
     const struct xml *result =
-        ec2 ? call->xml : xml_find(call->xml, arena_printf(arena, "%sResult", call->action));
-    const char *token = xml_text(result, ec2 ? "nextToken" : "NextMarker");
+        ec2 ? call->xml
+            : xml_find(call->xml, arena_printf(query->region->arena, "%sResult", call->action));
 
-    if (call->failure || !xml_find(result, query->listing->list)) {
-        fail(query->region, call, text_or(call->failure, "the reply is not the list"));
-        return;
-    }
+    if (!xml_find(result, query->listing->list))
+        return "the reply is not the list";
     for (const struct xml *item = xml_children(result, query->listing->list); item;
          item = item->next)
-        query->listing->each(query->region, query->subject, item);
-    if (!token || !*token)
-        return;
-
-    const char *form = arena_printf(arena, "%s%s", query->form,
-                                    aws_parameter(arena, ec2 ? "NextToken" : "Marker", token));
-    if (text_is(form, call->form) || ++query->pages == MAX_PAGES) {
-        fail(query->region, call, "the list does not end");
-        return;
-    }
-    call->form = form;
-    aws_call_submit(call, 0);
+        query->listing->each(query->region, query->context, item);
+    *next = aws_next_page(call, ec2 ? "NextToken" : "Marker",
+                          xml_text(result, ec2 ? "nextToken" : "NextMarker"));
+    return NULL;
 }
 
-static void ask(struct region *region, const struct listing *listing, const char *form,
-                void *subject)
+static void on_listed(struct aws_call *call)
+{
+    struct query *query = call->context;
+    struct region *region = query->region;
+
+    if (!call->failure || *query->problem)
+        return;
+    *query->problem = arena_printf(region->arena, "%s %s failed: %s", call->service->name,
+                                   call->action, call->failure);
+    if (query->problem == &region->problem)
+        region->raced = call->code && text_ends(call->code, "NotFound");
+}
+
+void region_ask(struct region *region, const struct listing *listing, const char *form,
+                void *context, const char **problem)
 {
     struct query *query = ARENA_NEW(region->arena, struct query);
 
@@ -81,99 +100,153 @@ static void ask(struct region *region, const struct listing *listing, const char
                              .service = listing->service,
                              .action = listing->action,
                              .form = form,
-                             .done = on_page,
+                             .page = read_page,
+                             .done = on_listed,
                              .context = query},
                             region,
                             listing,
-                            form,
-                            subject};
+                            context,
+                            problem ? problem : &region->problem};
     aws_call_submit(&query->call, 0);
 }
 
-static void wait_for_all(struct region *region)
+void region_wait(struct region *region)
 {
     http_run(probe_http(&region->survey->probes));
 }
 
-static struct piece *add_piece(struct region *region, struct piece fresh, const char *links)
+static struct aws_resource *add_resource(struct region *region, struct aws_resource fresh,
+                                         const char *links)
 {
-    struct piece *piece = ARENA_NEW(region->arena, struct piece);
-    const char *created = xml_text(fresh.xml, "CreatedTime");
+    struct aws_resource *resource = ARENA_NEW(region->arena, struct aws_resource);
 
-    *piece = fresh;
-    piece->region = region;
-    piece->tags = document_own(region->arena, json_object());
-    piece->vpc = text_or(piece->vpc, "");
-    piece->created = created ? instant_parse(created) : 0;
+    *resource = fresh;
+    resource->region = region;
+    if (!resource->tags)
+        resource->tags = document_own(region->arena, json_object());
+    resource->vpc = text_or(resource->vpc, "");
+
     for (const struct xml *link = links ? xml_children(fresh.xml, links) : NULL; link;
          link = link->next)
-        LIST_PUSH(region->arena, piece->links, link->text);
-    if (!piece->id || !piece->name) {
+        LIST_PUSH(region->arena, resource->links, text_or(xml_text(link, "groupId"), link->text));
+    if (!resource->id || !resource->name) {
         region->problem = "a listing has an item with no name";
-    } else if (!map_get(&region->by_id, piece->id)) {
-        LIST_PUSH(region->arena, region->pieces, piece);
-        *map_place(region->arena, &region->by_id, piece->id) = piece;
+    } else if (!map_get(&region->by_id, resource->id)) {
+        LIST_PUSH(region->arena, region->resources, resource);
+        LIST_PUSH(region->arena, region->of_type[resource->type], resource);
+        *map_place(region->arena, &region->by_id, resource->id) = resource;
     }
-    return piece;
+    return resource;
 }
 
-static void on_balancer(struct region *region, void *subject, const struct xml *item)
+static int64_t instant_of(const char *text)
 {
-    bool classic = subject;
-
-    add_piece(region,
-              (struct piece){.type = classic ? PIECE_CLASSIC : PIECE_BALANCER,
-                             .id = xml_text(item, classic ? "LoadBalancerName" : "LoadBalancerArn"),
-                             .name = xml_text(item, "LoadBalancerName"),
-                             .vpc = xml_text(item, classic ? "VPCId" : "VpcId"),
-                             .host = xml_text(item, "DNSName"),
-                             .xml = item},
-              "SecurityGroups");
+    return text ? instant_parse(text) : 0;
 }
 
-static void on_target_group(struct region *region, void *subject, const struct xml *item)
+static void on_balancer(struct region *region, void *context, const struct xml *item)
 {
-    (void)subject;
-    add_piece(region,
-              (struct piece){.type = PIECE_TARGET_GROUP,
-                             .id = xml_text(item, "TargetGroupArn"),
-                             .name = xml_text(item, "TargetGroupName"),
-                             .vpc = xml_text(item, "VpcId"),
-                             .xml = item},
-              "LoadBalancerArns");
+    bool classic = context;
+
+    add_resource(region,
+                 (struct aws_resource){
+                     .type = classic ? RESOURCE_CLASSIC : RESOURCE_BALANCER,
+                     .id = xml_text(item, classic ? "LoadBalancerName" : "LoadBalancerArn"),
+                     .name = xml_text(item, "LoadBalancerName"),
+                     .vpc = xml_text(item, classic ? "VPCId" : "VpcId"),
+                     .host = xml_text(item, "DNSName"),
+                     .created = instant_of(xml_text(item, "CreatedTime")),
+                     .xml = item},
+                 "SecurityGroups");
 }
 
-static void read_tags(struct piece *piece, const struct xml *tag, const char *key,
-                      const char *value)
+static void on_target_group(struct region *region, void *context, const struct xml *item)
 {
-    for (; piece && tag; tag = tag->next)
+    (void)context;
+    add_resource(region,
+                 (struct aws_resource){.type = RESOURCE_TARGET_GROUP,
+                                       .id = xml_text(item, "TargetGroupArn"),
+                                       .name = xml_text(item, "TargetGroupName"),
+                                       .vpc = xml_text(item, "VpcId"),
+                                       .xml = item},
+                 "LoadBalancerArns");
+}
+
+static void read_tags(json_t *tags, const struct xml *tag, const char *key, const char *value)
+{
+    for (; tag; tag = tag->next)
         if (xml_text(tag, key))
-            json_object_set_new(piece->tags, xml_text(tag, key),
+            json_object_set_new(tags, xml_text(tag, key),
                                 document_string(text_or(xml_text(tag, value), "")));
 }
 
-static void on_security_group(struct region *region, void *subject, const struct xml *item)
+json_t *ec2_tags(struct arena *arena, const struct xml *item)
 {
-    struct piece *piece = add_piece(region,
-                                    (struct piece){.type = PIECE_SECURITY_GROUP,
-                                                   .id = xml_text(item, "groupId"),
-                                                   .name = xml_text(item, "groupName"),
-                                                   .vpc = xml_text(item, "vpcId"),
-                                                   .xml = item},
-                                    NULL);
+    json_t *tags = document_own(arena, json_object());
 
-    (void)subject;
-    /* In a shared VPC, other accounts' groups are listed too. */
-    if (text_is(xml_text(item, "ownerId"), region->account))
-        read_tags(piece, xml_children(item, "tagSet"), "key", "value");
+    read_tags(tags, xml_children(item, "tagSet"), "key", "value");
+    return tags;
 }
 
-static void on_tags(struct region *region, void *subject, const struct xml *item)
+static struct aws_resource from_ec2(struct region *region, enum resource_type type,
+                                    const struct xml *item, const char *id)
+{
+    const char *account = xml_text(item, "ownerId");
+    /* In a shared VPC, other accounts' resources are listed too. Their tags are not believed. */
+    bool own = !account || text_is(account, region->account);
+
+    return (struct aws_resource){.type = type,
+                                 .id = xml_text(item, id),
+                                 .name = xml_text(item, id),
+                                 .vpc = xml_text(item, "vpcId"),
+                                 .tags = own ? ec2_tags(region->arena, item) : NULL,
+                                 .xml = item};
+}
+
+static void on_security_group(struct region *region, void *context, const struct xml *item)
+{
+    struct aws_resource group = from_ec2(region, RESOURCE_SECURITY_GROUP, item, "groupId");
+
+    (void)context;
+    group.name = xml_text(item, "groupName");
+    add_resource(region, group, NULL);
+}
+
+static void on_interface(struct region *region, void *context, const struct xml *item)
+{
+    struct aws_resource interface =
+        from_ec2(region, RESOURCE_INTERFACE, item, "networkInterfaceId");
+
+    (void)context;
+    interface.created =
+        instant_of(document_text(interface.tags, "node.k8s.amazonaws.com/createdAt"));
+    add_resource(region, interface, "groupSet");
+}
+
+static void on_reservation(struct region *region, void *context, const struct xml *reservation)
+{
+    (void)context;
+    for (const struct xml *item = xml_children(reservation, "instancesSet"); item;
+         item = item->next)
+        if (!text_is(xml_text(item, "instanceState/name"), "terminated"))
+            add_resource(region, from_ec2(region, RESOURCE_INSTANCE, item, "instanceId"), NULL);
+}
+
+static void on_volume(struct region *region, void *context, const struct xml *item)
+{
+    (void)context;
+    if (!text_starts(text_or(xml_text(item, "status"), ""), "delet"))
+        add_resource(region, from_ec2(region, RESOURCE_VOLUME, item, "volumeId"), NULL);
+}
+
+static void on_tags(struct region *region, void *context, const struct xml *item)
 {
     const char *id = text_or(xml_text(item, "ResourceArn"), xml_text(item, "LoadBalancerName"));
+    const struct aws_resource *resource = map_get(&region->by_id, text_or(id, ""));
 
-    (void)subject;
-    read_tags(map_get(&region->by_id, text_or(id, "")), xml_children(item, "Tags"), "Key", "Value");
+    (void)context;
+    if (resource)
+        read_tags(resource->tags, xml_children(item, "Tags"), "Key", "Value");
 }
 
 static void ask_tags(struct region *region, bool classic)
@@ -185,86 +258,113 @@ static void ask_tags(struct region *region, bool classic)
     struct buf form = {0};
     size_t count = 0;
 
-    EACH (piece, region->pieces) {
-        if ((*piece)->type == PIECE_SECURITY_GROUP || classic != ((*piece)->type == PIECE_CLASSIC))
+    EACH (resource, region->resources) {
+        if ((*resource)->type >= RESOURCE_SECURITY_GROUP ||
+            classic != ((*resource)->type == RESOURCE_CLASSIC))
             continue;
 
         const char *name = arena_printf(arena, "%s.member.%zu",
                                         classic ? "LoadBalancerNames" : "ResourceArns", ++count);
-        buf_puts(&form, aws_parameter(arena, name, (*piece)->id));
+        buf_puts(&form, url_parameter(arena, name, (*resource)->id));
         if (count == TAG_BATCH) {
-            ask(region, &listings[classic], buf_finish(&form, arena).data, NULL);
+            region_ask(region, &listings[classic], buf_finish(&form, arena).data, NULL, NULL);
             count = 0;
         }
     }
     if (count)
-        ask(region, &listings[classic], buf_finish(&form, arena).data, NULL);
+        region_ask(region, &listings[classic], buf_finish(&form, arena).data, NULL, NULL);
 }
 
-void region_take_stock(struct region *region)
+static void list_once(struct region *region, const char **volumes_problem)
 {
     static const struct listing balancers = {&sweep_elbv2, "DescribeLoadBalancers", "LoadBalancers",
-                                             on_balancer},
-                                classics = {&sweep_elb, "DescribeLoadBalancers",
-                                            "LoadBalancerDescriptions", on_balancer},
-                                target_groups = {&sweep_elbv2, "DescribeTargetGroups",
-                                                 "TargetGroups", on_target_group},
-                                groups = {&sweep_ec2, "DescribeSecurityGroups", "securityGroupInfo",
+                                             on_balancer};
+    static const struct listing classics = {&sweep_elb, "DescribeLoadBalancers",
+                                            "LoadBalancerDescriptions", on_balancer};
+    static const struct listing target_groups = {&sweep_elbv2, "DescribeTargetGroups",
+                                                 "TargetGroups", on_target_group};
+    static const struct listing groups = {&sweep_ec2, "DescribeSecurityGroups", "securityGroupInfo",
                                           on_security_group};
+    static const struct listing interfaces = {&sweep_ec2, "DescribeNetworkInterfaces",
+                                              "networkInterfaceSet", on_interface};
+    static const struct listing instances = {&sweep_ec2, "DescribeInstances", "reservationSet",
+                                             on_reservation};
+    static const struct listing volumes = {&sweep_ec2, "DescribeVolumes", "volumeSet", on_volume};
 
-    for (int tries = 0; tries < MAX_TRIES && (!tries || region->raced); tries++) {
-        region->problem = NULL;
-        region->raced = false;
-        region->pieces = (piece_list){0};
-        region->by_id = (struct map){0};
-        ask(region, &target_groups, "", NULL);
-        ask(region, &groups, "&MaxResults=1000", NULL);
-        wait_for_all(region);
-        /* Last, so that no balancer is missed that uses any of the above. */
-        ask(region, &balancers, "", NULL);
-        ask(region, &classics, "", region);
-        wait_for_all(region);
-        ask_tags(region, false);
-        ask_tags(region, true);
-        wait_for_all(region);
+    region->problem = region->instances_problem = *volumes_problem = NULL;
+    region->raced = false;
+    region->resources = (resource_list){0};
+    memset(region->of_type, 0, sizeof region->of_type);
+    region->by_id = (struct map){0};
+    region_ask(region, &target_groups, "", NULL, NULL);
+    region_ask(region, &groups, "&MaxResults=1000", NULL, NULL);
+    region_ask(region, &volumes,
+               "&MaxResults=500&Filter.1.Name=tag-key&Filter.1.Value.1=CSIVolumeName"
+               "&Filter.1.Value.2=kubernetes.io%2Fcreated-for%2Fpv%2Fname",
+               NULL, volumes_problem);
+    region_wait(region);
+    /* Last, so that nothing is missed that uses any of the above. */
+    region_ask(region, &balancers, "", NULL, NULL);
+    region_ask(region, &classics, "", region, NULL);
+    region_ask(region, &interfaces, "&MaxResults=1000&IncludeManagedResources=true", NULL, NULL);
+    region_ask(region, &instances, "&MaxResults=1000", NULL, &region->instances_problem);
+    region_wait(region);
+    ask_tags(region, false);
+    ask_tags(region, true);
+    region_wait(region);
+}
+
+static void add_user(struct region *region, const char *id, struct aws_resource *user)
+{
+    struct aws_resource *used = id ? map_get(&region->by_id, id) : NULL;
+
+    if (used)
+        LIST_PUSH(region->arena, used->users, user);
+}
+
+void region_list(struct region *region)
+{
+    const char *volumes_problem = NULL;
+
+    for (int tries = 0; tries < MAX_TRIES && (!tries || region->raced); tries++)
+        list_once(region, &volumes_problem);
+    if (!region->problem && (region->instances_problem || volumes_problem))
+        findings_notice(&region->survey->findings,
+                        "leftover instances or volumes may have been missed: %s",
+                        text_or(region->instances_problem, volumes_problem));
+    EACH (resource, region->resources)
+        (*resource)->origin = resource_read_origin(*resource);
+    EACH (interface, region->of_type[RESOURCE_INTERFACE]) {
+        EACH (group, (*interface)->links)
+            add_user(region, *group, *interface);
+        add_user(region, resource_instance_id(*interface), *interface);
     }
-    EACH (piece, region->pieces)
-        (*piece)->mark = piece_read_mark(*piece);
 }
 
 /* With its health checks off or not yet run, a target may be serving all the same. */
-static void on_target(struct region *region, void *subject, const struct xml *item)
+static void on_target(struct region *region, void *context, const struct xml *item)
 {
     const char *state = text_or(xml_text(item, "TargetHealth/State"), xml_text(item, "State"));
 
     (void)region;
     /* A balancer with no healthy target routes to all, and one that answers at all is alive. */
-    ((struct piece *)subject)->healthy +=
+    ((struct aws_resource *)context)->healthy +=
         text_is(xml_text(item, "TargetHealth/Reason"), "Target.ResponseCodeMismatch") ||
         !(text_is(state, "unhealthy") || text_is(state, "unhealthy.draining") ||
           text_is(state, "unused") || text_is(state, "draining") || text_is(state, "OutOfService"));
 }
 
-static void on_attribute(struct region *region, void *subject, const struct xml *item)
+static void on_attribute(struct region *region, void *context, const struct xml *item)
 {
     (void)region;
     if (text_is(xml_text(item, "Key"), "deletion_protection.enabled"))
-        ((struct piece *)subject)->protected = !text_is(xml_text(item, "Value"), "false");
+        ((struct aws_resource *)context)->protected = !text_is(xml_text(item, "Value"), "false");
 }
 
-/* A balancer's own interfaces linger after it; whether it lives is known from the listing. */
-static void on_interface(struct region *region, void *subject, const struct xml *item)
-{
-    (void)region;
-    if (!text_starts(text_or(xml_text(item, "description"), ""), "ELB ") ||
-        !text_is(xml_text(item, "requesterManaged"), "true"))
-        ((struct piece *)subject)->interface = text_or(xml_text(item, "networkInterfaceId"), "");
-}
-
-static bool serves_a_leftover(const struct piece *target_group)
+static bool serves_a_leftover(const struct aws_resource *target_group)
 {
     EACH (arn, target_group->links) {
-        const struct piece *balancer = map_get(&target_group->region->by_id, *arn);
+        const struct aws_resource *balancer = map_get(&target_group->region->by_id, *arn);
 
         if (balancer && balancer->leftover)
             return true;
@@ -276,112 +376,28 @@ void region_inspect(struct region *region)
 {
     static const struct {
         struct listing listing;
-        const char *parameter, *extra;
+        const char *parameter;
     } requests[] = {
-        [PIECE_BALANCER] = {{&sweep_elbv2, "DescribeLoadBalancerAttributes", "Attributes",
-                             on_attribute},
-                            "LoadBalancerArn",
-                            ""},
-        [PIECE_CLASSIC] = {{&sweep_elb, "DescribeInstanceHealth", "InstanceStates", on_target},
-                           "LoadBalancerName",
-                           ""},
-        [PIECE_TARGET_GROUP] = {{&sweep_elbv2, "DescribeTargetHealth", "TargetHealthDescriptions",
-                                 on_target},
-                                "TargetGroupArn",
-                                ""},
-        [PIECE_SECURITY_GROUP] = {{&sweep_ec2, "DescribeNetworkInterfaces", "networkInterfaceSet",
-                                   on_interface},
-                                  "Filter.1.Value.1",
-                                  "&Filter.1.Name=group-id&IncludeManagedResources=true"
-                                  "&MaxResults=1000"},
+        [RESOURCE_BALANCER] = {{&sweep_elbv2, "DescribeLoadBalancerAttributes", "Attributes",
+                                on_attribute},
+                               "LoadBalancerArn"},
+        [RESOURCE_CLASSIC] = {{&sweep_elb, "DescribeInstanceHealth", "InstanceStates", on_target},
+                              "LoadBalancerName"},
+        [RESOURCE_TARGET_GROUP] = {{&sweep_elbv2, "DescribeTargetHealth",
+                                    "TargetHealthDescriptions", on_target},
+                                   "TargetGroupArn"},
     };
 
-    EACH (each, region->pieces) {
-        struct piece *piece = *each;
+    EACH (each, region->resources) {
+        struct aws_resource *resource = *each;
 
-        if (piece->type == PIECE_TARGET_GROUP ? serves_a_leftover(piece) : piece->leftover != NULL)
-            ask(region, &requests[piece->type].listing,
-                arena_printf(
-                    region->arena, "%s%s", requests[piece->type].extra,
-                    aws_parameter(region->arena, requests[piece->type].parameter, piece->id)),
-                piece);
+        if (resource->type == RESOURCE_TARGET_GROUP
+                ? serves_a_leftover(resource)
+                : resource_is_balancer(resource) && resource->leftover)
+            region_ask(
+                region, &requests[resource->type].listing,
+                url_parameter(region->arena, requests[resource->type].parameter, resource->id),
+                resource, NULL);
     }
-    wait_for_all(region);
-}
-
-static void on_subnet(struct region *region, void *subject, const struct xml *item)
-{
-    (void)region;
-    ((struct eks_cluster *)subject)->vpc = xml_text(item, "vpcId");
-}
-
-struct eks_query {
-    struct aws_call call;
-    struct region *region;
-    struct eks_cluster *cluster;
-    bool second_look;
-};
-
-static void read_cluster(struct region *region, struct eks_cluster *cluster, const json_t *json)
-{
-    static const struct listing subnets = {&sweep_ec2, "DescribeSubnets", "subnetSet", on_subnet};
-    const json_t *network = json_object_get(json, "resourcesVpcConfig");
-    const json_t *created = json_object_get(json, "createdAt");
-    const char *subnet =
-        json_string_value(json_array_get(json_object_get(network, "subnetIds"), 0));
-
-    cluster->exists = true;
-    cluster->status = text_or(document_text(json, "status"), "no status");
-    cluster->vpc = document_text(network, "vpcId");
-    cluster->endpoint = kube_server_normal(region->arena, document_text(json, "endpoint"));
-    cluster->authority = document_text(json_object_get(json, "certificateAuthority"), "data");
-    if (json_is_string(created))
-        cluster->created = instant_parse(json_string_value(created));
-    else if (json_number_value(created) > 0 && json_number_value(created) < 1e11)
-        cluster->created = (int64_t)(json_number_value(created) * SECOND);
-    if (!cluster->vpc && subnet)
-        ask(region, &subnets,
-            arena_printf(region->arena, "&Filter.1.Name=subnet-id%s",
-                         aws_parameter(region->arena, "Filter.1.Value.1", subnet)),
-            cluster);
-}
-
-static void on_cluster(struct aws_call *call)
-{
-    struct eks_query *query = call->context;
-    const json_t *json = call->failure ? NULL : json_object_get(call->json, "cluster");
-
-    if (text_is(document_text(json, "name"), query->cluster->name)) {
-        read_cluster(query->region, query->cluster, json);
-    } else if (call->status != 404 || !text_is(call->code, "ResourceNotFoundException")) {
-        query->cluster->problem =
-            arena_printf(query->region->arena, "EKS DescribeCluster failed: %s",
-                         text_or(call->failure, "the reply is not the cluster"));
-    } else if (!query->second_look) {
-        query->second_look = true;
-        aws_call_submit(call, probe_recheck_delay());
-    }
-}
-
-void region_ask_eks(struct region *region)
-{
-    EACH (cluster, region->clusters) {
-        /* EKS allows no other names. */
-        if (!text_is_word((*cluster)->name, "-_"))
-            continue;
-
-        struct eks_query *query = ARENA_NEW(region->arena, struct eks_query);
-        *query = (struct eks_query){
-            {.scope = region->scope,
-             .service = &sweep_eks,
-             .action = "DescribeCluster",
-             .path = arena_printf(region->arena, "/clusters/%s", (*cluster)->name),
-             .done = on_cluster,
-             .context = query},
-            region,
-            *cluster,
-            region->survey->request->looks > 0};
-        aws_call_submit(&query->call, 0);
-    }
-    wait_for_all(region);
+    region_wait(region);
 }

@@ -142,28 +142,28 @@ static bool is_in_group(const struct object *ingress, const char *group)
     return text_is(object_annotation(ingress, "alb.ingress.kubernetes.io/group.name"), group);
 }
 
-static bool is_member(const struct object *object, const struct mark *mark)
+static bool is_member(const struct object *object, const struct origin *origin)
 {
     bool ingress = text_is(object->resource->kind, "Ingress");
 
-    if (mark->kind == OWNER_GROUP)
-        return ingress && is_in_group(object, mark->stack);
-    return mark->kind == (ingress ? OWNER_INGRESS : OWNER_SERVICE) &&
-           text_is(strchr(object->label, '/') + 1, mark->stack);
+    if (origin->kind == OWNER_GROUP)
+        return ingress && is_in_group(object, origin->stack);
+    return origin->kind == (ingress ? OWNER_INGRESS : OWNER_SERVICE) &&
+           text_is(strchr(object->label, '/') + 1, origin->stack);
 }
 
 /* In a group, a target group is tagged "namespace/ingress-service:port", and may fit several. */
-static bool is_owner(const struct object *object, const struct piece *piece)
+static bool is_owner(const struct object *object, const struct aws_resource *resource)
 {
-    const struct mark *mark = &piece->mark;
+    const struct origin *origin = &resource->origin;
 
-    if (!is_member(object, mark))
+    if (!is_member(object, origin))
         return false;
-    if (mark->kind != OWNER_GROUP || piece->type != PIECE_TARGET_GROUP ||
-        !text_glob("*/*-*:*", text_or(mark->part, "")))
+    if (origin->kind != OWNER_GROUP || resource->type != RESOURCE_TARGET_GROUP ||
+        !text_glob("*/*-*:*", text_or(origin->part, "")))
         return true;
-    return text_starts(mark->part, arena_printf(object->cluster->arena, "%s/%s-", object->namespace,
-                                                object->name));
+    return text_starts(origin->part, arena_printf(object->cluster->arena, "%s/%s-",
+                                                  object->namespace, object->name));
 }
 
 static string_list balancer_finalizers(const struct object *object, bool builtin_too)
@@ -178,9 +178,9 @@ static string_list balancer_finalizers(const struct object *object, bool builtin
 }
 
 /* A virtual cluster copies the status of the real object, but not its finalizer. */
-const struct object *owners_witness(struct cluster *cluster, const struct site *site)
+const struct object *owners_witness(struct cluster *cluster, const struct footprint *footprint)
 {
-    if (!site->pieces.count)
+    if (!footprint->resources.count)
         return NULL;
     if (owners_load(cluster)) {
         cluster->area->problem = text_or(cluster->area->problem, owners_load(cluster));
@@ -188,32 +188,32 @@ const struct object *owners_witness(struct cluster *cluster, const struct site *
     }
     for (enum source source = INGRESSES; source <= SERVICES; source++)
         EACH (object, cluster->owners->lists[source])
-            EACH (piece, site->pieces)
-                if (has_host(*object, (*piece)->host) && is_member(*object, &(*piece)->mark) &&
+            EACH (resource, footprint->resources)
+                if (has_host(*object, (*resource)->host) &&
+                    is_member(*object, &(*resource)->origin) &&
                     balancer_finalizers(*object, true).count)
                     return *object;
     return NULL;
 }
 
-enum owner_state owners_state(const struct piece *piece, const struct object **stuck)
+enum owner_state owners_state(const struct aws_resource *resource, const struct object **stuck)
 {
-    const struct cluster *cluster = piece->site->cluster;
-    const struct mark *mark = &piece->mark;
+    const struct cluster *cluster = resource->footprint->cluster;
+    const struct origin *origin = &resource->origin;
 
     *stuck = NULL;
     /* A controller that runs deletes the shared group itself, and remembers its id till then. */
-    if (mark->kind == OWNER_GATEWAY || (mark->kind == OWNER_CLUSTER && owners_controller(cluster)))
+    if (origin->kind == OWNER_GATEWAY ||
+        (origin->kind == OWNER_BACKEND && owners_controller(cluster)))
         return OWNER_LIVE;
     for (enum source source = INGRESSES; source <= SERVICES; source++)
         EACH (each, cluster->owners->lists[source]) {
             const struct object *object = *each;
 
-            if (mark->kind == OWNER_CLUSTER ? !balancer_finalizers(object, false).count
-                                            : !is_owner(object, piece))
+            if (origin->kind == OWNER_BACKEND ? !balancer_finalizers(object, false).count
+                                              : !is_owner(object, resource))
                 continue;
-            if (!object->deleting || mark->builtin || object_protection(object) ||
-                survey_is_young(cluster->survey,
-                                instant_parse(kube_meta(object->json, "deletionTimestamp"))))
+            if (!object->deleting || origin->builtin || object_protection(object))
                 return OWNER_LIVE;
             *stuck = object;
         }
@@ -247,56 +247,104 @@ static bool is_the_controllers_binding(const struct object *binding)
     return false;
 }
 
-const struct object *owners_user(const struct piece *piece)
+const struct object *owners_user(const struct aws_resource *resource)
 {
-    EACH (cluster, piece->region->survey->clusters) {
+    EACH (cluster, resource->region->survey->clusters) {
         const struct owners *owners = (*cluster)->owners;
 
         for (enum source source = INGRESSES; owners && source <= SERVICES; source++)
             EACH (object, owners->lists[source])
-                if (!(*object)->deleting && has_host(*object, piece->host))
+                if (!(*object)->deleting && has_host(*object, resource->host))
                     return *object;
         for (enum source source = BINDINGS; owners && source <= AUTO_MODE_BINDINGS; source++)
             EACH (binding, owners->lists[source])
                 if (!(*binding)->deleting && !is_the_controllers_binding(*binding) &&
-                    text_is(json_string_value(object_spec(*binding, "targetGroupARN")), piece->id))
+                    text_is(json_string_value(object_spec(*binding, "targetGroupARN")),
+                            resource->id))
                     return *binding;
     }
     return NULL;
 }
 
-/* The finalizer is the last trace of what the object had in the cloud, so it goes last. */
-static void judge_finalizers(struct site *site, const struct object *object)
+static bool is_given_name(const struct object *deployment, const char *name)
 {
-    const struct survey *survey = site->region->survey;
-    const char *controller = owners_controller(site->cluster);
+    struct arena *arena = deployment->cluster->arena;
+    const json_t *pod = json_object_get(object_spec(deployment, "template"), "spec"), *container;
+    size_t i;
+
+    json_array_foreach (json_object_get(pod, "containers"), i, container) {
+        string_list words = document_texts(arena, container, "args");
+
+        if (text_among(&words, arena_printf(arena, "--cluster-name=%s", name)) ||
+            text_among(&words, name))
+            return true;
+    }
+    return false;
+}
+
+static bool has_other_host(const struct object *object, const struct aws_resource *resource)
+{
+    EACH (balancer, resource->region->resources)
+        if (*balancer != resource && has_host(object, (*balancer)->host) &&
+            !text_is((*balancer)->origin.cluster, resource->origin.cluster))
+            return true;
+    return false;
+}
+
+/* An owner of the same name adopts the resource, unless it has a balancer under another cluster's
+ * name. */
+const struct object *owners_claimant(const struct cluster *cluster,
+                                     const struct aws_resource *resource)
+{
+    bool unlisted_kind =
+        resource->origin.kind == OWNER_BACKEND || resource->origin.kind == OWNER_GATEWAY;
+
+    EACH (deployment, cluster->owners->lists[DEPLOYMENTS])
+        if (unlisted_kind && is_given_name(*deployment, resource->origin.cluster))
+            return *deployment;
+    for (enum source source = INGRESSES; source <= SERVICES; source++)
+        EACH (object, cluster->owners->lists[source])
+            if (is_member(*object, &resource->origin) && !has_other_host(*object, resource))
+                return *object;
+    return NULL;
+}
+
+/* The finalizer is the last trace of what the object had in the cloud, so it goes last. */
+static void propose_finalizers(struct footprint *footprint, const struct object *object)
+{
+    const struct survey *survey = footprint->region->survey;
+    const char *controller = owners_controller(footprint->cluster);
     string_list finalizers = balancer_finalizers(object, false);
 
     if (!finalizers.count || object_leftover(object))
         return;
 
     struct leftover *leftover = stuck_propose(object, &finalizers, "its cloud resources go first");
-    leftover->area = site->area;
-    if (controller)
-        survey_doubt(survey, leftover, "its controller is running (%s)", controller);
-    EACH (each, site->region->pieces) {
-        const struct piece *piece = *each;
+    struct sweep_record doubt =
+        evidence_until_included(object, LEFTOVER_IN_USE, GRADE_PROBABLE, "finalizer");
 
-        if (!(piece->site == site && is_owner(object, piece)) &&
-            !(has_host(object, piece->host) &&
-              !(piece->site == site && is_member(object, &piece->mark))))
+    leftover->area = footprint->area;
+    leftover->heading = arena_printf(survey->arena, "%s %s/%s", object->resource->kind,
+                                     object->namespace, object->name);
+    if (controller)
+        leftover_record(survey->arena, leftover, doubt, "its controller is running (%s)",
+                        controller);
+    EACH (each, footprint->region->resources) {
+        const struct aws_resource *resource = *each;
+
+        if (!(resource->footprint == footprint && is_owner(object, resource)) &&
+            !(has_host(object, resource->host) &&
+              !(resource->footprint == footprint && is_member(object, &resource->origin))))
             continue;
-        if (piece->leftover && piece->leftover->fate != FATE_KEEP)
-            LIST_PUSH(survey->arena, leftover->needs, piece->leftover);
-        else
-            survey_doubt(survey, leftover, "%s stays, and would be left behind", piece->name);
+        leftover_record(survey->arena, leftover, evidence_unless_deleted(doubt, resource->leftover),
+                        "%s stays, and would be left behind", resource->name);
     }
 }
 
-void owners_judge_finalizers(struct site *site)
+void owners_propose_finalizers(struct footprint *footprint)
 {
     for (enum source source = INGRESSES; source <= SERVICES; source++)
-        EACH (object, site->cluster->owners->lists[source])
+        EACH (object, footprint->cluster->owners->lists[source])
             if ((*object)->deleting)
-                judge_finalizers(site, *object);
+                propose_finalizers(footprint, *object);
 }

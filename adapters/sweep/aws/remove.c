@@ -1,4 +1,4 @@
-/* Saving and deleting balancers, groups and rules. */
+/* Saving and deleting what is in AWS. */
 #include "adapters/sweep/aws/region.h"
 
 #include "base/instant.h"
@@ -13,21 +13,26 @@ static const struct deletion {
     const char *absent; /* the code for one that is gone already */
     const char *busy;   /* the code that passes once what has been deleted has let go of it */
 } deletions[] = {
-    [PIECE_BALANCER] = {&sweep_elbv2, "DeleteLoadBalancer", "LoadBalancerArn",
-                        "LoadBalancerNotFound"},
-    [PIECE_CLASSIC] = {&sweep_elb, "DeleteLoadBalancer", "LoadBalancerName",
-                       "LoadBalancerNotFound"},
-    [PIECE_TARGET_GROUP] = {&sweep_elbv2, "DeleteTargetGroup", "TargetGroupArn",
-                            "TargetGroupNotFound", "ResourceInUse"},
-    [PIECE_SECURITY_GROUP] = {&sweep_ec2, "DeleteSecurityGroup", "GroupId", "InvalidGroup.NotFound",
-                              "DependencyViolation"},
+    [RESOURCE_BALANCER] = {&sweep_elbv2, "DeleteLoadBalancer", "LoadBalancerArn",
+                           "LoadBalancerNotFound"},
+    [RESOURCE_CLASSIC] = {&sweep_elb, "DeleteLoadBalancer", "LoadBalancerName",
+                          "LoadBalancerNotFound"},
+    [RESOURCE_TARGET_GROUP] = {&sweep_elbv2, "DeleteTargetGroup", "TargetGroupArn",
+                               "TargetGroupNotFound", "ResourceInUse"},
+    [RESOURCE_SECURITY_GROUP] = {&sweep_ec2, "DeleteSecurityGroup", "GroupId",
+                                 "InvalidGroup.NotFound", "DependencyViolation"},
+    [RESOURCE_INSTANCE] = {&sweep_ec2, "TerminateInstances", "InstanceId.1",
+                           "InvalidInstanceID.NotFound"},
+    [RESOURCE_INTERFACE] = {&sweep_ec2, "DeleteNetworkInterface", "NetworkInterfaceId",
+                            "InvalidNetworkInterfaceID.NotFound"},
+    [RESOURCE_VOLUME] = {&sweep_ec2, "DeleteVolume", "VolumeId", "InvalidVolume.NotFound"},
 };
 
 static bool run(struct region *region, struct aws_call *call, int64_t delay)
 {
     call->scope = region->scope;
     aws_call_submit(call, delay);
-    http_run(probe_http(&region->survey->probes));
+    region_wait(region);
     return !call->failure;
 }
 
@@ -47,27 +52,29 @@ static json_t *json_of(const struct xml *element)
     return value;
 }
 
+static void append_item(struct region *region, void *items, const struct xml *item)
+{
+    (void)region;
+    json_array_append_new(items, json_of(item));
+}
+
 /* Appends the items of every page. */
 static int fetch(struct region *region, const char *action, const char *form, const char *list,
                  json_t *items, struct error *err)
 {
-    struct arena *arena = region->arena;
-    struct aws_call call = {.service = &sweep_elbv2, .action = action, .form = form};
+    const struct listing listing = {&sweep_elbv2, action, list, append_item};
+    const char *problem = NULL;
 
-    for (;;) {
-        if (!run(region, &call, 0))
-            return error_set(err, "%s failed: %s", action, call.failure);
+    region_ask(region, &listing, form, items, &problem);
+    region_wait(region);
+    return problem ? error_set(err, "%s", problem) : 0;
+}
 
-        const struct xml *result = xml_find(call.xml, arena_printf(arena, "%sResult", action));
-        const char *token = xml_text(result, "NextMarker"), *last = call.form;
-        for (const struct xml *item = xml_children(result, list); item; item = item->next)
-            json_array_append_new(items, json_of(item));
-        if (!token || !*token)
-            return 0;
-        call.form = arena_printf(arena, "%s%s", form, aws_parameter(arena, "Marker", token));
-        if (text_is(call.form, last))
-            return error_set(err, "%s failed: the list does not end", action);
-    }
+static int64_t longer(int64_t pause)
+{
+    if (!pause)
+        return FIRST_PAUSE;
+    return 2 * pause < LONGEST_PAUSE ? 2 * pause : LONGEST_PAUSE;
 }
 
 static json_t *add_array(json_t *object, const char *key)
@@ -77,10 +84,11 @@ static json_t *add_array(json_t *object, const char *key)
 }
 
 /* Listeners and their rules go with the balancer. */
-static int describe_balancer(const struct piece *piece, json_t *description, struct error *err)
+static int describe_balancer(const struct aws_resource *resource, json_t *description,
+                             struct error *err)
 {
-    struct region *region = piece->region;
-    const char *form = aws_parameter(region->arena, "LoadBalancerArn", piece->id);
+    struct region *region = resource->region;
+    const char *form = url_parameter(region->arena, "LoadBalancerArn", resource->id);
     json_t *listeners = add_array(description, "Listeners"), *listener;
     size_t i;
 
@@ -91,50 +99,118 @@ static int describe_balancer(const struct piece *piece, json_t *description, str
     json_array_foreach (listeners, i, listener) {
         const char *arn = document_text(listener, "ListenerArn");
 
-        if (arn && text_is(xml_text(piece->xml, "Type"), "application") &&
-            fetch(region, "DescribeRules", aws_parameter(region->arena, "ListenerArn", arn),
+        if (arn && text_is(xml_text(resource->xml, "Type"), "application") &&
+            fetch(region, "DescribeRules", url_parameter(region->arena, "ListenerArn", arn),
                   "Rules", add_array(listener, "Rules"), err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int describe_piece(const struct leftover *leftover, bool with_secrets, json_t *descriptions,
-                          struct error *err)
+static int describe_resource(const struct leftover *leftover, bool with_secrets,
+                             json_t *descriptions, struct error *err)
 {
-    const struct piece *piece = leftover->details;
-    json_t *description = json_of(piece->xml);
+    const struct aws_resource *resource = leftover->details;
+    json_t *description = json_of(resource->xml);
 
     (void)with_secrets;
-    json_object_set(description, "Tags", piece->tags);
+    json_object_set(description, "Tags", resource->tags);
     json_array_append_new(descriptions, description);
-    return piece->type == PIECE_BALANCER ? describe_balancer(piece, description, err) : 0;
+    return resource->type == RESOURCE_BALANCER ? describe_balancer(resource, description, err) : 0;
 }
 
-static int remove_piece(struct leftover *leftover, const struct patience *patience,
-                        struct error *err)
+static int remove_resource(struct leftover *leftover, const struct wait_policy *wait,
+                           struct error *err)
 {
-    const struct piece *piece = leftover->details;
-    const struct deletion *deletion = &deletions[piece->type];
+    const struct aws_resource *resource = leftover->details;
+    const struct deletion *deletion = &deletions[resource->type];
     struct aws_call call = {
         .service = deletion->service,
         .action = deletion->action,
-        .form = aws_parameter(piece->region->arena, deletion->parameter, piece->id)};
-    int64_t deadline = instant_ticks() + patience->limit, pause = 0;
+        .form = url_parameter(resource->region->arena, deletion->parameter, resource->id)};
+    int64_t deadline = instant_ticks() + wait->limit, pause = 0;
 
-    while (!run(piece->region, &call, pause) && !text_is(call.code, deletion->absent)) {
+    while (!run(resource->region, &call, pause) && !text_is(call.code, deletion->absent)) {
         if (!text_is(call.code, deletion->busy))
             return error_set(err, "%s failed: %s", call.action, call.failure);
-        pause = !pause ? FIRST_PAUSE : 2 * pause < LONGEST_PAUSE ? 2 * pause : LONGEST_PAUSE;
+        pause = longer(pause);
         if (instant_ticks() + pause > deadline)
             return error_set(err, "AWS still says %s after %s; sweep again, or raise --wait",
-                             call.code, duration_format(piece->region->arena, patience->limit));
-        patience->waiting(leftover, call.code);
+                             call.code, duration_format(resource->region->arena, wait->limit));
+        wait->announce("waiting", leftover->name, call.code);
     }
     return 0;
 }
 
-const struct sweeper piece_sweeper = {describe_piece, remove_piece, NULL};
+const struct sweeper resource_sweeper = {describe_resource, remove_resource, NULL};
+
+/* Asks until the text at `path` is `wanted`. EC2 may not know at once what it has just made. */
+static int await_state(const struct leftover *leftover, struct aws_call *call, const char *path,
+                       const char *wanted, const struct wait_policy *wait, int64_t deadline,
+                       struct error *err)
+{
+    struct region *region = ((const struct aws_resource *)leftover->details)->region;
+
+    for (int64_t pause = 0;; pause = longer(pause)) {
+        if (!run(region, call, pause) && !text_ends(text_or(call->code, ""), ".NotFound"))
+            return error_set(err, "%s failed: %s", call->action, call->failure);
+
+        const char *state = text_or(xml_text(call->xml, path), "not listed");
+        if (text_is(state, wanted))
+            return 0;
+        if (text_is(state, "error"))
+            return error_set(err, "AWS says that it has failed");
+        if (instant_ticks() + longer(pause) > deadline)
+            return error_set(err, "it is still %s after %s; sweep again, or raise --wait", state,
+                             duration_format(region->arena, wait->limit));
+        wait->announce("waiting", leftover->name, state);
+    }
+}
+
+static int await_instance(struct leftover *leftover, const struct wait_policy *wait,
+                          int64_t deadline, struct error *err)
+{
+    const struct aws_resource *instance = leftover->details;
+    struct aws_call call = {
+        .service = &sweep_ec2,
+        .action = "DescribeInstances",
+        .form = url_parameter(instance->region->arena, "InstanceId.1", instance->id)};
+
+    return await_state(leftover, &call, "reservationSet/item/instancesSet/item/instanceState/name",
+                       "terminated", wait, deadline, err);
+}
+
+const struct sweeper instance_sweeper = {describe_resource, remove_resource, await_instance};
+
+static int remove_volume(struct leftover *leftover, const struct wait_policy *wait,
+                         struct error *err)
+{
+    const struct aws_resource *volume = leftover->details;
+    struct arena *arena = volume->region->arena;
+    const char *description =
+        arena_printf(arena, "Taken by statefix sweep before it deleted %s", volume->id);
+    struct aws_call create = {
+        .service = &sweep_ec2,
+        .action = "CreateSnapshot",
+        .form = arena_printf(arena, "%s%s", url_parameter(arena, "VolumeId", volume->id),
+                             url_parameter(arena, "Description", description))};
+    const char *id = run(volume->region, &create, 0) ? xml_text(create.xml, "snapshotId") : NULL;
+
+    if (!id)
+        return error_set(err, "CreateSnapshot failed, so it was not deleted: %s",
+                         text_or(create.failure, "the reply names no snapshot"));
+
+    struct aws_call look = {.service = &sweep_ec2,
+                            .action = "DescribeSnapshots",
+                            .form = url_parameter(arena, "SnapshotId.1", id)};
+    if (await_state(leftover, &look, "snapshotSet/item/status", "completed", wait,
+                    instant_ticks() + wait->limit, err) < 0)
+        return error_wrap(err, "it was not deleted, because of its snapshot %s", id);
+    leftover->remark = arena_printf(arena, "its data is in the EBS snapshot %s", id);
+    return remove_resource(leftover, wait, err);
+}
+
+const struct sweeper volume_sweeper = {describe_resource, remove_volume, NULL};
 
 static int describe_rule(const struct leftover *leftover, bool with_secrets, json_t *descriptions,
                          struct error *err)
@@ -153,12 +229,11 @@ static void add_parameter(struct arena *arena, struct buf *form, const char *nam
                           const char *value)
 {
     if (value && *value)
-        buf_puts(form, aws_parameter(arena, name, value));
+        buf_puts(form, url_parameter(arena, name, value));
 }
 
 /* It names the one group, so that the permission's other sources stay. */
-static int remove_rule(struct leftover *leftover, const struct patience *patience,
-                       struct error *err)
+static int remove_rule(struct leftover *leftover, const struct wait_policy *wait, struct error *err)
 {
     const struct rule_removal *rule = leftover->details;
     struct region *region = rule->holder->region;
@@ -168,7 +243,7 @@ static int remove_rule(struct leftover *leftover, const struct patience *patienc
                                                    : "RevokeSecurityGroupIngress"};
     struct buf form = {0};
 
-    (void)patience;
+    (void)wait;
     add_parameter(arena, &form, "GroupId", rule->holder->id);
     add_parameter(arena, &form, "IpPermissions.1.IpProtocol",
                   xml_text(rule->permission, "ipProtocol"));

@@ -1,6 +1,7 @@
 /* A cluster's identity and its objects that have no namespace, as they were before a deploy. */
-#include "adapters/sweep/kubernetes/cluster.h"
+#include "adapters/sweep/kubernetes/baseline.h"
 
+#include "adapters/sweep/kubernetes/cluster.h"
 #include "base/instant.h"
 #include "base/text.h"
 
@@ -20,9 +21,9 @@ int baseline_take(struct probe_context *probes, const char *name, json_t **docum
 
     struct cluster *cluster = cluster_open(survey, context);
     if (cluster->uid)
-        cluster_take_stock_of_globals(cluster);
+        cluster_list_globals(cluster);
     /* Whatever a baseline lacks would later be taken for new. */
-    if (cluster->area->problem && !cluster->area->isolated)
+    if (!cluster_is_known(cluster))
         return error_set(err, "%s: %s; no baseline was written", cluster->area->label,
                          cluster->area->problem);
 

@@ -17,11 +17,33 @@ static const struct {
     {"rolebindings.rbac.authorization.k8s.io", FAMILY_BINDING},
     {"clusterroles.rbac.authorization.k8s.io", FAMILY_ROLE},
     {"roles.rbac.authorization.k8s.io", FAMILY_ROLE},
+    {"validatingadmissionpolicybindings.admissionregistration.k8s.io", FAMILY_POLICY_BINDING},
+    {"mutatingadmissionpolicybindings.admissionregistration.k8s.io", FAMILY_POLICY_BINDING},
+    {"validatingadmissionpolicies.admissionregistration.k8s.io", FAMILY_POLICY},
+    {"mutatingadmissionpolicies.admissionregistration.k8s.io", FAMILY_POLICY},
+    {"priorityclasses.scheduling.k8s.io", FAMILY_CLASS},
+    {"runtimeclasses.node.k8s.io", FAMILY_CLASS},
+    {"ingressclasses.networking.k8s.io", FAMILY_CLASS},
     {"customresourcedefinitions.apiextensions.k8s.io", FAMILY_DEFINITION},
     {"namespaces.", FAMILY_NAMESPACE},
 };
 
-/* Rules conclude from an absence among these, so each must have been listed. */
+/* Sources read the spec of these and of the families. Of the rest only metadata is fetched. */
+static const char *const read_in_full[] = {"pods.",
+                                           "replicationcontrollers.",
+                                           "deployments.apps",
+                                           "replicasets.apps",
+                                           "statefulsets.apps",
+                                           "daemonsets.apps",
+                                           "jobs.batch",
+                                           "cronjobs.batch",
+                                           "rollouts.argoproj.io",
+                                           "services.",
+                                           "persistentvolumes.",
+                                           "ingresses.networking.k8s.io",
+                                           "leases.coordination.k8s.io"};
+
+/* Sources conclude from an absence among these, so each must have been listed. */
 static const char *const indispensable[] = {
     "namespaces.",
     "services.",
@@ -49,6 +71,14 @@ static enum family family_of(const struct kube_resource *resource)
             text_is(families[i].resource + size + 1, resource->group))
             return families[i].family;
     return FAMILY_OTHER;
+}
+
+static bool is_read_in_full(struct arena *arena, const struct kube_resource *resource)
+{
+    for (size_t i = 0; i < COUNT_OF(read_in_full); i++)
+        if (text_is(read_in_full[i], key_of(arena, resource)))
+            return true;
+    return family_of(resource) != FAMILY_OTHER;
 }
 
 struct cluster *cluster_open(struct survey *survey, const struct kube_context *context)
@@ -146,19 +176,24 @@ const object_list *object_contents(const struct object *object)
     return cluster->blind_spot ? NULL : contents ? contents : &none;
 }
 
-static const json_t *metadata(const struct object *object, const char *key)
+bool object_is(const struct object *object, const char *builtin_kind)
+{
+    return text_starts(object->label, builtin_kind) && object->label[strlen(builtin_kind)] == '/';
+}
+
+const json_t *object_metadata(const struct object *object, const char *key)
 {
     return json_object_get(json_object_get(object->json, "metadata"), key);
 }
 
 const char *object_label(const struct object *object, const char *key)
 {
-    return document_text(metadata(object, "labels"), key);
+    return document_text(object_metadata(object, "labels"), key);
 }
 
 const char *object_annotation(const struct object *object, const char *key)
 {
-    return document_text(metadata(object, "annotations"), key);
+    return document_text(object_metadata(object, "annotations"), key);
 }
 
 string_list object_finalizers(const struct object *object)
@@ -172,9 +207,21 @@ const json_t *object_spec(const struct object *object, const char *key)
     return json_object_get(json_object_get(object->json, "spec"), key);
 }
 
+const char *definition_group(const struct object *definition)
+{
+    return text_or(json_string_value(object_spec(definition, "group")), "");
+}
+
 struct leftover *object_leftover(const struct object *object)
 {
-    return map_get(&object->cluster->survey->listed, object->uid);
+    return map_get(&object->cluster->candidates_by_uid, object->uid);
+}
+
+object_list object_list_get(const struct map *lists, const char *key)
+{
+    const object_list *list = map_get(lists, key);
+
+    return list ? *list : (object_list){0};
 }
 
 void object_list_add(struct arena *arena, struct map *lists, const char *key, struct object *object)
@@ -222,6 +269,7 @@ static void read_listing(struct cluster *cluster, const struct kube_call *call)
         }
         LIST_PUSH(cluster->arena, cluster->objects, object);
         *map_place(cluster->arena, &cluster->by_label, object->label) = object;
+        *map_place(cluster->arena, &cluster->by_uid, object->uid) = object;
         object_list_add(cluster->arena, &cluster->by_resource, key, object);
         if (object->namespace)
             object_list_add(cluster->arena, &cluster->by_namespace, object->namespace, object);
@@ -263,7 +311,7 @@ static void read_broken(struct cluster *cluster, const char *version)
         note_blind_spot(cluster, version, "its server does not answer");
 }
 
-static void take_stock(struct cluster *cluster, bool globals_only)
+static void list_kinds(struct cluster *cluster, bool globals_only)
 {
     const struct kube_discovery *discovery = cluster->discovery = kube_discover(cluster->client);
     LIST(struct kube_call *) calls = {0};
@@ -280,7 +328,7 @@ static void take_stock(struct cluster *cluster, bool globals_only)
         *call = (struct kube_call){
             .client = cluster->client,
             .path = kube_path(cluster->arena, resource->api_version, resource->plural, NULL, NULL),
-            .metadata_only = family_of(resource) == FAMILY_OTHER,
+            .metadata_only = !is_read_in_full(cluster->arena, resource),
             .list = true,
             .context = (void *)resource,
         };
@@ -298,17 +346,21 @@ static void take_stock(struct cluster *cluster, bool globals_only)
         read_broken(cluster, *version);
 }
 
-void cluster_take_stock(struct cluster *cluster)
+void cluster_list(struct cluster *cluster)
 {
-    take_stock(cluster, false);
+    if (cluster->discovery)
+        return;
+    list_kinds(cluster, false);
     for (size_t i = 0; i < COUNT_OF(indispensable); i++)
         if (!map_get(&cluster->by_resource, indispensable[i]))
             fail(cluster, indispensable[i], "the server does not offer them");
     if (!cluster_find(cluster, "Namespace", NULL, "kube-system"))
         fail(cluster, "namespaces", "the list lacks kube-system, and so is not whole");
+    releases_index(cluster);
+    references_index(cluster);
 }
 
-void cluster_take_stock_of_globals(struct cluster *cluster)
+void cluster_list_globals(struct cluster *cluster)
 {
-    take_stock(cluster, true);
+    list_kinds(cluster, true);
 }

@@ -64,13 +64,13 @@ static void blank_secrets(const struct object *object, json_t *manifest)
 static int describe(const struct leftover *leftover, bool with_secrets, json_t *descriptions,
                     struct error *err)
 {
-    const struct object *object = ((const struct removal *)leftover->details)->object;
-    const object_list *contents = leftover->deed == DEED_DELETE ? object_contents(object) : NULL;
-    size_t count = 1 + (contents ? contents->count : 0);
+    const struct removal *removal = leftover->details;
+    const struct object *object = removal->object;
+    size_t count = 1 + removal->takes.count;
     struct kube_call *calls = arena_array(object->cluster->arena, count, sizeof *calls);
 
     for (size_t i = 0; i < count; i++) {
-        const struct object *each = i ? contents->items[i - 1] : object;
+        const struct object *each = i ? removal->takes.items[i - 1] : object;
 
         calls[i] = call_on(each, NULL);
         calls[i].context = (void *)each;
@@ -95,9 +95,9 @@ static int describe(const struct leftover *leftover, bool with_secrets, json_t *
 static int check_still_empty(const struct object *definition, struct error *err)
 {
     const struct cluster *cluster = definition->cluster;
-    const struct kube_resource *resource = kube_resource_find(
-        cluster->discovery, text_or(json_string_value(object_spec(definition, "group")), ""),
-        document_text(object_spec(definition, "names"), "plural"));
+    const struct kube_resource *resource =
+        kube_resource_find(cluster->discovery, definition_group(definition),
+                           document_text(object_spec(definition, "names"), "plural"));
     struct kube_call call = {
         .client = cluster->client, .metadata_only = true, .list = true, .enough = 1};
 
@@ -126,7 +126,7 @@ static int delete_object(const struct removal *removal, struct error *err)
     const struct object *object = removal->object;
     struct kube_call call = call_on(object, "DELETE");
 
-    if (removal->must_be_empty && object->family == FAMILY_DEFINITION &&
+    if (object->family == FAMILY_DEFINITION && !object_contents(object)->count &&
         check_still_empty(object, err) < 0)
         return -1;
     /* A workload's status changes all the time, and it goes only because it was named. */
@@ -202,13 +202,13 @@ static int clear_finalizers(struct removal *removal, struct error *err)
     return !call.failure || is_absent(&call, object) ? 0 : error_set(err, "%s", call.failure);
 }
 
-static int remove_object(struct leftover *leftover, const struct patience *patience,
+static int remove_object(struct leftover *leftover, const struct wait_policy *wait,
                          struct error *err)
 {
-    (void)patience;
-    if (leftover->deed == DEED_CLEAR_FINALIZERS)
+    (void)wait;
+    if (leftover->action == ACTION_CLEAR_FINALIZERS)
         return clear_finalizers(leftover->details, err);
-    return leftover->deed == DEED_DELETE ? delete_object(leftover->details, err) : 0;
+    return leftover->action == ACTION_DELETE ? delete_object(leftover->details, err) : 0;
 }
 
 /* `uid` NULL: any object of that name. */
@@ -234,7 +234,7 @@ static bool definition_has_ended(const struct object *object, const struct kube_
            !kube_call_run(&call) && kube_call_not_found(&call, "customresourcedefinitions", name);
 }
 
-static int await(struct leftover *leftover, const struct patience *patience, int64_t deadline,
+static int await(struct leftover *leftover, const struct wait_policy *wait, int64_t deadline,
                  struct error *err)
 {
     const struct removal *removal = leftover->details;
@@ -242,8 +242,8 @@ static int await(struct leftover *leftover, const struct patience *patience, int
     struct kube_call call = call_on(object, NULL);
     const char *plural = object->resource->plural, *name = object->name, *uid = object->uid;
 
-    if (patience->limit > LONGEST_WAIT)
-        deadline -= patience->limit - LONGEST_WAIT;
+    if (wait->limit > LONGEST_WAIT)
+        deadline -= wait->limit - LONGEST_WAIT;
     if (removal->recreated) {
         plural = "namespaces";
         name = object->namespace;
@@ -259,7 +259,7 @@ static int await(struct leftover *leftover, const struct patience *patience, int
         if (instant_ticks() >= deadline)
             break;
         if (polls == 3)
-            patience->waiting(leftover, "it is terminating");
+            wait->announce("waiting", leftover->name, "it is terminating");
     }
 
     string_list finalizers = document_texts(object->cluster->arena,

@@ -6,13 +6,14 @@
 
 #include <string.h>
 
-static bool only_just_deleted(const struct object *object)
+static void record_deletion_age(const struct object *object, struct leftover *leftover)
 {
-    return survey_is_young(object->cluster->survey,
-                           instant_parse(kube_meta(object->json, "deletionTimestamp")));
+    survey_record_age(object->cluster->survey, leftover,
+                      instant_parse(kube_meta(object->json, "deletionTimestamp")),
+                      "its deletion began");
 }
 
-static const struct object *definition_of(const struct object *object)
+const struct object *object_definition(const struct object *object)
 {
     return cluster_find(object->cluster, "CustomResourceDefinition", NULL,
                         arena_printf(object->cluster->arena, "%s.%s", object->resource->plural,
@@ -24,42 +25,42 @@ struct leftover *stuck_propose(const struct object *object, const string_list *f
 {
     const struct survey *survey = object->cluster->survey;
     struct arena *arena = survey->arena;
-    const char *protection = object_protection(object);
-    struct leftover *leftover = object_propose(
-        object, DEED_CLEAR_FINALIZERS,
-        arena_printf(arena, "it has been deleting since %s, held by the finalizer %s; %s",
-                     kube_meta(object->json, "deletionTimestamp"),
-                     text_join(arena, finalizers, ", "), reason));
+    struct leftover *leftover = object_propose(object, ACTION_CLEAR_FINALIZERS);
+    struct sweep_record consent = evidence_of(LEFTOVER_NEEDS_CONSENT, GRADE_PROVED, "finalizer");
 
     ((struct removal *)leftover->details)->finalizers = *finalizers;
-    leftover->unused = true;
-    if (protection)
-        leftover_hold(arena, leftover, FATE_KEEP, NULL, "it %s", protection);
-    if (only_just_deleted(object))
-        leftover_hold(arena, leftover, FATE_KEEP, NULL,
-                      "that is less than --min-age, and it may yet finish");
-    if (!survey->request->clear_finalizers)
-        leftover_hold(arena, leftover, FATE_UNDECIDED, "--clear-finalizers",
-                      "clearing a finalizer skips the cleanup that it stands for");
+    leftover_record(arena, leftover, evidence_of(LEFTOVER_ORPHANED, GRADE_INFERRED, "finalizer"),
+                    "it has been deleting since %s, held by the finalizer %s; %s",
+                    kube_meta(object->json, "deletionTimestamp"),
+                    text_join(arena, finalizers, ", "), reason);
+    record_deletion_age(object, leftover);
+    consent.flag = "--clear-finalizers";
+    consent.flag_given = survey->request->clear_finalizers;
+    consent.suggest = true;
+    leftover_record(arena, leftover, consent,
+                    "clearing a finalizer skips the cleanup that it stands for");
     return leftover;
 }
 
 /* Its namespace must be made and deleted again, which takes along whatever else outlived it. */
-static void weigh_lost_namespace(const struct object *object, struct leftover *leftover)
+static void record_lost_namespace(const struct object *object, struct leftover *leftover)
 {
     const struct cluster *cluster = object->cluster;
     const object_list *others = map_get(&cluster->by_namespace, object->namespace);
 
     ((struct removal *)leftover->details)->may_recreate = true;
     if (cluster->blind_spot)
-        leftover_hold(cluster->arena, leftover, FATE_UNDECIDED, NULL,
-                      "what else outlived its namespace could not be listed");
+        leftover_record(cluster->arena, leftover,
+                        evidence_of(LEFTOVER_UNCHECKED, GRADE_PROVED, "cascade"),
+                        "what else outlived its namespace could not be listed");
     EACH (other, *others)
-        if (!(*other)->deleting && !object_is_namespace_default(*other)) {
-            leftover_hold(cluster->arena, leftover, FATE_UNDECIDED, NULL,
-                          "%s outlived the namespace too, and would be deleted with it; delete "
-                          "that first, or create the namespace again",
-                          (*other)->label);
+        if (!(*other)->deleting &&
+            (!object_is_namespace_default(*other) || object_protection(*other))) {
+            leftover_record(cluster->arena, leftover,
+                            evidence_of(LEFTOVER_UNCHECKED, GRADE_PROVED, "cascade"),
+                            "%s outlived the namespace too, and would be deleted with it; delete "
+                            "that first, or create the namespace again",
+                            (*other)->label);
             return;
         }
 }
@@ -68,7 +69,8 @@ static void weigh_lost_namespace(const struct object *object, struct leftover *l
 static const char *what_it_holds(const struct object *object, bool *namespace_lost)
 {
     const struct object *containers[] = {
-        definition_of(object), cluster_find(object->cluster, "Namespace", NULL, object->namespace)};
+        object_definition(object),
+        cluster_find(object->cluster, "Namespace", NULL, object->namespace)};
     struct arena *arena = object->cluster->arena;
     string_list held = {0};
 
@@ -86,22 +88,60 @@ static const char *what_it_holds(const struct object *object, bool *namespace_lo
                         *namespace_lost ? ", and outlived its namespace" : "");
 }
 
-/* A controller is granted its kind's group, or else the one that its finalizer is named after. */
-static const struct object *controller_of(const struct object *object,
-                                          const string_list *finalizers)
+/* A client names itself after its program, and a workload is often named after that too. */
+static const struct object *writer_of_finalizers(const struct object *object)
 {
-    const struct cluster *cluster = object->cluster;
-    const struct object *user =
-        definition_of(object) ? usage_group_user(cluster, object->resource->group) : NULL;
+    const json_t *entry;
+    size_t i;
 
-    EACH (finalizer, *finalizers)
-        if (!user)
-            user = usage_group_user(
-                cluster, arena_strndup(cluster->arena, *finalizer, strcspn(*finalizer, "/")));
-    return user;
+    json_array_foreach (object_metadata(object, "managedFields"), i, entry) {
+        const json_t *metadata = json_object_get(json_object_get(entry, "fieldsV1"), "f:metadata");
+        const char *manager = document_text(entry, "manager");
+
+        if (!manager || !json_object_get(metadata, "f:finalizers"))
+            continue;
+        EACH (other, object->cluster->objects)
+            if (workload_is_live(*other) && text_has_token((*other)->name, manager))
+                return object_root(*other);
+    }
+    return NULL;
 }
 
-static void judge_holder(const struct object *object)
+/* A controller is granted its kind's group, or else the one that its finalizer is named after. */
+static void record_controllers(const struct object *object, struct leftover *leftover,
+                               const string_list *finalizers)
+{
+    struct arena *arena = object->cluster->arena;
+    const struct object *namespace =
+        cluster_find(object->cluster, "Namespace", NULL, object->namespace);
+    struct sweep_record doubt =
+        evidence_until_included(object, LEFTOVER_IN_USE, GRADE_POSSIBLE, "finalizer");
+    string_list groups = {0};
+
+    if (object_definition(object))
+        LIST_PUSH(arena, groups, object->resource->group);
+    EACH (finalizer, *finalizers) {
+        const char *domain = arena_strndup(arena, *finalizer, strcspn(*finalizer, "/"));
+
+        if (!text_among(&groups, domain))
+            LIST_PUSH(arena, groups, domain);
+    }
+    EACH (group, groups)
+        usage_record_operators(object, *group);
+    if (object_definition(object))
+        return;
+
+    /* Rights over a built-in kind single out nobody. */
+    const struct object *writer = writer_of_finalizers(object);
+    if (writer)
+        leftover_record(arena, leftover, evidence_unless_deleted(doubt, object_leftover(writer)),
+                        "%s may have set the finalizer, and may still clean up", writer->label);
+    if (namespace && !namespace->deleting)
+        leftover_record(arena, leftover, doubt,
+                        "nothing shows that the finalizer's controller is gone");
+}
+
+static void propose_holder(const struct object *object)
 {
     const struct survey *survey = object->cluster->survey;
     string_list all = object_finalizers(object), clearable = {0};
@@ -117,34 +157,30 @@ static void judge_holder(const struct object *object)
     }
 
     struct leftover *leftover = stuck_propose(object, clearable.count ? &clearable : &all, holds);
-    const struct object *user = controller_of(object, &clearable);
-    const struct object *namespace =
-        cluster_find(object->cluster, "Namespace", NULL, object->namespace);
     if (!clearable.count)
-        leftover_hold(survey->arena, leftover, FATE_KEEP, NULL,
-                      "that finalizer is Kubernetes's own, and is never cleared");
+        leftover_record(survey->arena, leftover,
+                        evidence_of(LEFTOVER_PROTECTED, GRADE_PROVED, "finalizer"),
+                        "that finalizer is Kubernetes's own, and is never cleared");
     if (guards_balancer)
-        survey_doubt(survey, leftover,
-                     "it guards a load balancer that was not looked for (see --cluster)");
-    else if (user)
-        survey_doubt(survey, leftover, "%s is granted its group, and may still clean up",
-                     user->label);
-    else if (!definition_of(object) && namespace && !namespace->deleting)
-        survey_doubt(survey, leftover, "nothing shows that the finalizer's controller is gone");
+        leftover_record(
+            survey->arena, leftover,
+            evidence_until_included(object, LEFTOVER_IN_USE, GRADE_POSSIBLE, "finalizer"),
+            "it guards a load balancer that was not looked for (see --cluster)");
+    record_controllers(object, leftover, &clearable);
     if (namespace_lost)
-        weigh_lost_namespace(object, leftover);
+        record_lost_namespace(object, leftover);
 }
 
-void stuck_judge_finalizers(struct cluster *cluster)
+void stuck_find_holders(struct cluster *cluster)
 {
     EACH (object, cluster->objects)
         if ((*object)->deleting && (*object)->family < FAMILY_DEFINITION &&
             !object_leftover(*object))
-            judge_holder(*object);
+            propose_holder(*object);
 }
 
 /* A namespace cannot be emptied while any API fails to say what it serves. */
-static void need_dead_apis(const struct cluster *cluster, leftover_list *needs)
+static void add_dead_apis(const struct cluster *cluster, leftover_list *needs)
 {
     const object_list *apis = map_get(&cluster->by_resource, "apiservices.apiregistration.k8s.io");
 
@@ -166,37 +202,37 @@ static const char *last_complaint(const struct object *object)
     return text_or(message, "no cause");
 }
 
-void stuck_judge_container(const struct object *object)
+void stuck_propose_container(const struct object *object)
 {
     const struct cluster *cluster = object->cluster;
     const object_list *contents = object_contents(object);
     struct arena *arena = cluster->arena;
-    struct leftover *leftover = object_propose(object, DEED_AWAIT, "");
-    string_list holders = {0};
-    bool all_kept = true;
+    struct leftover *leftover = object_propose(object, ACTION_AWAIT);
+    leftover_list holders = {0};
+    string_list names = {0};
 
     for (size_t i = 0; contents && i < contents->count; i++)
         if (object_leftover(contents->items[i]))
-            LIST_PUSH(arena, leftover->needs, object_leftover(contents->items[i]));
+            LIST_PUSH(arena, holders, object_leftover(contents->items[i]));
     if (object->family == FAMILY_NAMESPACE)
-        need_dead_apis(cluster, &leftover->needs);
-    EACH (need, leftover->needs) {
-        all_kept &= (*need)->fate == FATE_KEEP;
-        if (holders.count < 3)
-            LIST_PUSH(arena, holders, (*need)->name);
+        add_dead_apis(cluster, &holders);
+    EACH (holder, holders) {
+        survey_record_follows(cluster->survey, leftover, *holder);
+        if (names.count < 3)
+            LIST_PUSH(arena, names, (*holder)->name);
     }
-    leftover->reason = arena_printf(
-        arena, "it has been terminating since %s%s%s%s",
-        kube_meta(object->json, "deletionTimestamp"), holders.count ? ", held by " : "",
-        text_join(arena, &holders, ", "), leftover->needs.count > holders.count ? " and more" : "");
-    if (object_protection(object))
-        leftover_hold(arena, leftover, FATE_KEEP, NULL, "it is excluded");
-    if (all_kept && only_just_deleted(object))
-        leftover_hold(arena, leftover, FATE_KEEP, NULL,
-                      "that is less than --min-age, and it may yet finish");
-    if (!holders.count)
-        leftover_hold(arena, leftover, FATE_UNDECIDED, NULL,
-                      "nothing that a sweep may clear holds it (it reports %s), and its own "
-                      "finalizer is never cleared",
-                      last_complaint(object));
+    leftover_record(arena, leftover, evidence_of(LEFTOVER_ORPHANED, GRADE_PROVED, "finalizer"),
+                    "it has been terminating since %s%s%s%s",
+                    kube_meta(object->json, "deletionTimestamp"), names.count ? ", held by " : "",
+                    text_join(arena, &names, ", "), holders.count > names.count ? " and more" : "");
+    if (holders.count)
+        return;
+    if (survey_is_young(cluster->survey,
+                        instant_parse(kube_meta(object->json, "deletionTimestamp"))))
+        record_deletion_age(object, leftover);
+    else
+        leftover_record(arena, leftover, evidence_of(LEFTOVER_UNCHECKED, GRADE_PROVED, "finalizer"),
+                        "nothing that a sweep may clear holds it (it reports %s), and its own "
+                        "finalizer is never cleared",
+                        last_complaint(object));
 }

@@ -1,166 +1,74 @@
-/* Who owns an object, and what uses it. */
+/* Evidence that something still uses an object. */
 #include "adapters/sweep/kubernetes/cluster.h"
 
-#include "base/instant.h"
 #include "base/text.h"
 
-#include <stdlib.h>
+/* An object, and the leftover that it is or would go with. */
+struct usage {
+    const struct object *object;
+    struct leftover *leftover;
+    const struct map *doomed; /* what goes in the same deletion, by uid */
+    struct arena *arena;
+};
 
-#define CRDS_TO_RECORD (120 * SECOND)
-
-const char *usage_release(const struct object *object)
+static const struct object *object_of(const struct leftover *leftover)
 {
-    const char *name = object_annotation(object, "meta.helm.sh/release-name");
-    const char *namespace = object_annotation(object, "meta.helm.sh/release-namespace");
-
-    return name && namespace ? arena_printf(object->cluster->arena, "%s/%s", namespace, name)
-                             : NULL;
+    return ((const struct removal *)leftover->details)->object;
 }
 
-/* Helm keeps its records in Secrets or, if told to, in ConfigMaps. */
-static const char *recorded_release(const struct object *object)
+/* No flag overrules a running workload; anything else yields to the leftover's exact name. */
+static void record_user(const struct usage *usage, const struct object *user, const char *verb)
 {
-    const char *name = object_label(object, "name");
+    const struct object *root = object_root(user), *own = object_of(usage->leftover);
+    struct sweep_record record =
+        workload_runs(user)
+            ? evidence_of(LEFTOVER_IN_USE, GRADE_PROVED, "workload")
+            : evidence_until_container(own, true, LEFTOVER_IN_USE, GRADE_INFERRED, "reference");
 
-    if (!name || !text_is(object_label(object, "owner"), "helm") ||
-        !(text_starts(object->label, "Secret/") || text_starts(object->label, "ConfigMap/")))
-        return NULL;
-    return arena_printf(object->cluster->arena, "%s/%s", object->namespace, name);
+    if (!map_get(usage->doomed, user->uid))
+        leftover_record(usage->arena, usage->leftover,
+                        evidence_unless_deleted(record, object_leftover(root)), "%s %s %s",
+                        root->label, verb, usage->object == own ? "it" : usage->object->label);
 }
 
-static struct object *role_of(const struct object *binding)
+/* For what may serve people or other programs, which nothing in the cluster shows. */
+static void record_unseen_use(const struct usage *usage, struct leftover *unless, const char *why)
 {
-    const json_t *reference = json_object_get(binding->json, "roleRef");
-    bool local = text_is(document_text(reference, "kind"), "Role");
+    const struct object *object = usage->object;
+    struct sweep_record record =
+        object_release(object)
+            ? evidence_until_release(object, LEFTOVER_NEEDS_CONSENT, GRADE_POSSIBLE, "kind")
+            : evidence_until_included(object, LEFTOVER_IN_USE, GRADE_INFERRED, "kind");
 
-    return cluster_find(binding->cluster, local ? "Role" : "ClusterRole",
-                        local ? binding->namespace : NULL, document_text(reference, "name"));
+    /* What goes along with another is covered by the consent to that. */
+    if (object == object_of(usage->leftover))
+        leftover_record(usage->arena, usage->leftover, evidence_unless_deleted(record, unless),
+                        "%s", why);
 }
 
-static struct object *account_of(const struct object *binding, const json_t *subject)
-{
-    return cluster_find(binding->cluster, "ServiceAccount",
-                        text_or(document_text(subject, "namespace"), binding->namespace),
-                        document_text(subject, "name"));
-}
-
-static void index_binding(struct cluster *cluster, struct object *binding)
-{
-    const struct object *role = role_of(binding);
-    struct object *account = NULL;
-    const json_t *item;
-    size_t i;
-
-    if (!role)
-        return;
-    object_list_add(cluster->arena, &cluster->bindings, role->uid, binding);
-    json_array_foreach (json_object_get(binding->json, "subjects"), i, item)
-        if (!account && text_is(document_text(item, "kind"), "ServiceAccount"))
-            account = account_of(binding, item);
-    /* The built-in roles cover every group that is installed, and show no use of any. */
-    if (!account ||
-        (!role->namespace && (text_is(role->name, "admin") || text_is(role->name, "edit") ||
-                              text_is(role->name, "view"))))
-        return;
-    json_array_foreach (json_object_get(role->json, "rules"), i, item) {
-        string_list groups = document_texts(cluster->arena, item, "apiGroups");
-
-        EACH (group, groups)
-            if (!text_is(*group, "*") || !text_starts(role->name, "system:"))
-                *map_place(cluster->arena, &cluster->group_users, *group) = account;
-    }
-}
-
-static long revision_of(const struct object *record)
-{
-    return strtol(text_or(object_label(record, "version"), "0"), NULL, 10);
-}
-
-static void index_record(struct cluster *cluster, const char *release, struct object *record)
-{
-    void **latest = map_place(cluster->arena, &cluster->releases, release);
-
-    LIST_PUSH(cluster->arena, cluster->records, record);
-    if (!*latest || revision_of(*latest) < revision_of(record))
-        *latest = record;
-    if (!text_is(object_label(record, "status"), "uninstalled"))
-        *map_place(cluster->arena, &cluster->release_names, object_label(record, "name")) = record;
-}
-
-/* `helm uninstall --keep-history` leaves the records, and marks the last. */
-static bool is_installed(const struct cluster *cluster, const char *release)
-{
-    const struct object *latest = map_get(&cluster->releases, release);
-
-    return latest && !text_is(object_label(latest, "status"), "uninstalled");
-}
-
-void usage_index(struct cluster *cluster)
-{
-    EACH (each, cluster->objects) {
-        struct object *object = *each;
-        const char *recorded = recorded_release(object), *release = usage_release(object);
-
-        if (recorded)
-            index_record(cluster, recorded, object);
-        /* A ReplicaSet has its Deployment's annotations, and the Deployment comes first. */
-        if (release && object_is_workload(object) && !object->deleting &&
-            !map_get(&cluster->workloads, release))
-            *map_place(cluster->arena, &cluster->workloads, release) = object;
-        if (object->family == FAMILY_BINDING)
-            index_binding(cluster, object);
-    }
-}
-
-const struct object *usage_group_user(const struct cluster *cluster, const char *group)
-{
-    return group ? map_get(&cluster->group_users, group) : NULL;
-}
-
-const char *usage_owner(const struct object *object)
-{
-    const struct cluster *cluster = object->cluster;
-    const char *release = text_or(usage_release(object), recorded_release(object));
-    const char *entry = release ? map_get(&cluster->survey->request->records.held,
-                                          arena_printf(cluster->arena, "release/%s", release))
-                                : NULL;
-
-    if (release && is_installed(cluster, release))
-        return arena_printf(cluster->arena, "the Helm release %s", release);
-    if (entry)
-        return arena_printf(cluster->arena, "%s, which is in the state", entry);
-    return object_manager(object);
-}
-
-static bool goes(const struct object *user, leftover_list *needs)
-{
-    struct leftover *leftover = object_leftover(user);
-
-    if (leftover_goes(leftover))
-        LIST_PUSH(user->cluster->arena, *needs, leftover);
-    return leftover_goes(leftover);
-}
-
-static const char *usage_of_binding(const struct object *binding, leftover_list *needs)
+static void record_subjects(const struct usage *usage)
 {
     const json_t *subject;
     size_t i;
 
-    json_array_foreach (json_object_get(binding->json, "subjects"), i, subject) {
+    json_array_foreach (json_object_get(usage->object->json, "subjects"), i, subject) {
         const char *kind = text_or(document_text(subject, "kind"), "subject");
-        const struct object *account = account_of(binding, subject);
+        const struct object *account = subject_account(usage->object, subject);
+        object_list workloads = subject_workloads(usage->object, subject);
 
-        if (!text_is(kind, "ServiceAccount") || (account && !goes(account, needs)))
-            return arena_printf(binding->cluster->arena, "it grants rights to the %s %s", kind,
-                                text_or(document_text(subject, "name"), ""));
+        EACH (workload, workloads)
+            record_user(usage, *workload, "has its rights from");
+        if (account || !text_is(kind, "ServiceAccount"))
+            record_unseen_use(usage, account ? object_leftover(account) : NULL,
+                              arena_printf(usage->arena, "it grants rights to the %s %s", kind,
+                                           text_or(document_text(subject, "name"), "")));
     }
-    return NULL;
 }
 
 /* An expression is taken to match, so that only labels can rule a role out. */
-static bool gathers(const struct object *gatherer, const struct object *role)
+static bool aggregates(const struct object *aggregate, const struct object *role)
 {
-    const json_t *rule = json_object_get(gatherer->json, "aggregationRule"), *selector;
+    const json_t *rule = json_object_get(aggregate->json, "aggregationRule"), *selector;
     size_t i;
 
     json_array_foreach (json_object_get(rule, "clusterRoleSelectors"), i, selector) {
@@ -176,108 +84,185 @@ static bool gathers(const struct object *gatherer, const struct object *role)
     return false;
 }
 
-static const char *usage_of_role(const struct object *role, leftover_list *needs)
+static void record_bound_workloads(const struct usage *usage, const struct object *binding)
 {
+    const json_t *subject;
+    size_t i;
+
+    json_array_foreach (json_object_get(binding->json, "subjects"), i, subject) {
+        object_list workloads = subject_workloads(binding, subject);
+
+        EACH (workload, workloads)
+            record_user(usage, *workload, "has its rights from");
+    }
+}
+
+static void record_bindings(const struct usage *usage)
+{
+    const struct object *role = usage->object;
     const struct cluster *cluster = role->cluster;
-    const object_list *bindings = map_get(&cluster->bindings, role->uid);
-    const object_list *roles =
-        map_get(&cluster->by_resource, "clusterroles.rbac.authorization.k8s.io");
+    object_list bindings = object_list_get(&cluster->bindings, role->uid);
+    object_list roles =
+        object_list_get(&cluster->by_resource, "clusterroles.rbac.authorization.k8s.io");
 
-    for (size_t i = 0; bindings && i < bindings->count; i++)
-        if (!goes(bindings->items[i], needs))
-            return arena_printf(cluster->arena, "%s binds it", bindings->items[i]->label);
-    for (size_t i = 0; roles && !role->namespace && i < roles->count; i++)
-        if (roles->items[i] != role && gathers(roles->items[i], role))
-            return arena_printf(cluster->arena, "%s gathers its rules", roles->items[i]->label);
-    return NULL;
-}
-
-/* Helm marks nothing from a chart's crds directory, but makes it just before the record. */
-static const char *release_made_with(const struct object *definition)
-{
-    EACH (record, definition->cluster->records) {
-        const char *release = recorded_release(*record);
-        int64_t gap = (*record)->created - definition->created;
-
-        if (gap >= 0 && gap <= CRDS_TO_RECORD && is_installed(definition->cluster, release))
-            return release;
+    EACH (binding, bindings) {
+        record_user(usage, *binding, "binds");
+        record_bound_workloads(usage, *binding);
     }
-    return NULL;
-}
-
-/* An operator whose role grants it everything shows itself only by the objects that it serves. */
-static const struct object *staying_in_group(const struct object *definition, const char *group)
-{
-    const object_list *definitions = map_get(&definition->cluster->by_resource,
-                                             "customresourcedefinitions.apiextensions.k8s.io");
-
-    for (size_t i = 0; definitions && i < definitions->count; i++) {
-        const struct object *sibling = definitions->items[i];
-        const object_list *contents;
-
-        if (sibling->deleting ||
-            !text_is(json_string_value(object_spec(sibling, "group")), group) ||
-            !(contents = object_contents(sibling)))
+    EACH (other, roles) {
+        if (role->namespace || *other == role || !aggregates(*other, role))
             continue;
-        EACH (object, *contents)
-            if (!(*object)->deleting && !leftover_goes(object_leftover(*object)))
-                return *object;
+        record_unseen_use(usage, NULL,
+                          arena_printf(usage->arena, "%s aggregates its rules", (*other)->label));
+        /* Every chart adds to the built-in roles, and whoever holds those needs no one chart's. */
+        if (object_is_system(*other))
+            continue;
+        bindings = object_list_get(&cluster->bindings, (*other)->uid);
+        EACH (binding, bindings)
+            record_bound_workloads(usage, *binding);
     }
-    return NULL;
 }
 
-static const char *usage_of_container(const struct object *container, leftover_list *needs)
+static void record_class(const struct usage *usage)
 {
-    const struct cluster *cluster = container->cluster;
-    const object_list *contents = object_contents(container);
-    const struct object *first = NULL;
-    size_t count = 0;
+    const struct object *class = usage->object;
+    grant_list grants = cluster_grants(class->cluster, "networking.k8s.io");
 
-    if (!contents)
-        return "what it holds could not be listed";
-    EACH (object, *contents) {
-        if (goes(*object, needs) ||
-            (container->family == FAMILY_NAMESPACE && object_is_namespace_default(*object)))
+    if (json_is_true(json_object_get(class->json, "globalDefault")) ||
+        text_is(object_annotation(class, "ingressclass.kubernetes.io/is-default-class"), "true"))
+        record_unseen_use(usage, NULL, "it is the cluster's default");
+    /* Nothing names the controller's workload; a release's own is known to be gone. */
+    if (!object_is(class, "IngressClass") || object_release(class))
+        return;
+    EACH (grant, grants)
+        if (grant->workload && grant->writes) {
+            record_unseen_use(usage, NULL,
+                              arena_printf(usage->arena, "%s may be its controller",
+                                           object_root(grant->workload)->label));
+            return;
+        }
+}
+
+static void record_enforcement(const struct usage *usage)
+{
+    const struct object *binding = usage->object;
+    const char *policy = json_string_value(object_spec(binding, "policyName"));
+    bool mutating = text_starts(binding->resource->kind, "Mutating");
+
+    if (cluster_find(binding->cluster,
+                     mutating ? "MutatingAdmissionPolicy" : "ValidatingAdmissionPolicy", NULL,
+                     policy))
+        record_unseen_use(usage, NULL,
+                          arena_printf(usage->arena, "it enforces the policy %s", policy));
+}
+
+/* An operator that runs elsewhere and may do anything shows itself only by the objects that it
+ * serves. */
+static void record_relatives(const struct object *definition, struct leftover *leftover)
+{
+    const struct cluster *cluster = definition->cluster;
+    object_list siblings = object_list_get(&cluster->definitions, definition_group(definition));
+    struct sweep_record record =
+        evidence_until_container(definition, false, LEFTOVER_IN_USE, GRADE_PROBABLE, "rights");
+
+    EACH (sibling, siblings) {
+        const object_list *contents = object_contents(*sibling);
+
+        if (*sibling == definition || (*sibling)->deleting || !contents)
             continue;
-        first = first ? first : *object;
-        count++;
+        EACH (object, *contents) {
+            if ((*object)->deleting)
+                continue;
+            leftover_record(cluster->arena, leftover,
+                            evidence_unless_deleted(record, object_leftover(*object)),
+                            "its group is in use, by %s", (*object)->label);
+            if (!object_leftover(*object))
+                return;
+        }
     }
-    if (first)
-        return arena_printf(cluster->arena, "it holds %s%s", first->label,
-                            count > 1 ? arena_printf(cluster->arena, " and %zu more", count - 1)
-                                      : "");
+}
 
-    if (container->family != FAMILY_DEFINITION)
-        return NULL;
+/* A stuck object is never kept outright, since something has to be done about it. */
+static struct sweep_record operator_evidence(const struct object *own, const struct grant *grant,
+                                             bool wildcard)
+{
+    bool runs = grant->workload && workload_runs(grant->workload);
 
-    const char *release = usage_release(container) ? NULL : release_made_with(container);
+    if (wildcard)
+        return evidence_until_container(own, true, LEFTOVER_IN_USE, GRADE_POSSIBLE, "rights");
+    if (runs && grant->writes && !own->deleting)
+        return evidence_of(LEFTOVER_IN_USE, GRADE_PROVED, "rights");
+    return evidence_until_container(own, grant->workload, LEFTOVER_IN_USE,
+                                    grant->workload ? GRADE_INFERRED : GRADE_PROBABLE, "rights");
+}
+
+static void record_operators(const struct usage *usage, const char *group)
+{
+    const struct object *own = object_of(usage->leftover);
+    grant_list named = cluster_grants(own->cluster, group),
+               wild = cluster_grants(own->cluster, "*");
+
+    EACH (grant, named) {
+        const struct object *user = grant->workload ? object_root(grant->workload) : grant->account;
+
+        if (!map_get(usage->doomed, user->uid))
+            leftover_record(usage->arena, usage->leftover,
+                            evidence_unless_deleted(operator_evidence(own, grant, false),
+                                                    object_leftover(user)),
+                            "%s is granted the group %s, and may be its operator", user->label,
+                            group);
+    }
+    EACH (grant, wild) {
+        const struct object *user = grant->workload ? object_root(grant->workload) : NULL;
+
+        if (user && grant->writes && account_may_operate(grant->account_name, group) &&
+            !map_get(usage->doomed, user->uid))
+            leftover_record(
+                usage->arena, usage->leftover,
+                evidence_unless_deleted(operator_evidence(own, grant, true), object_leftover(user)),
+                "%s is granted every group, and may be the operator of %s", user->label, group);
+    }
+}
+
+void usage_record_operators(const struct object *object, const char *group)
+{
+    record_operators(
+        &(struct usage){object, object_leftover(object), &(struct map){0}, object->cluster->arena},
+        group);
+}
+
+static void record_definition(const struct usage *usage)
+{
+    const struct object *definition = usage->object;
+    const char *release = object_release(definition) ? NULL : release_made_with(definition);
+
+    record_operators(usage, definition_group(definition));
+    if (definition != object_of(usage->leftover))
+        return;
     if (release)
-        return arena_printf(cluster->arena,
-                            "it is as old as the Helm release %s, and may be its chart's", release);
-
-    const char *group = json_string_value(object_spec(container, "group"));
-    const struct object *user = usage_group_user(cluster, group);
-    if (user && !goes(user, needs))
-        return arena_printf(cluster->arena, "%s is granted its group, and may be its operator",
-                            user->label);
-
-    const struct object *relative =
-        usage_group_user(cluster, "*") ? staying_in_group(container, group) : NULL;
-    return relative ? arena_printf(cluster->arena, "its group is in use, by %s", relative->label)
-                    : NULL;
+        leftover_record(
+            usage->arena, usage->leftover,
+            evidence_until_container(definition, false, LEFTOVER_IN_USE, GRADE_PROBABLE, "helm"),
+            "it is as old as the Helm release %s, and may be its chart's", release);
+    if (cluster_grants(definition->cluster, "*").count)
+        record_relatives(definition, usage->leftover);
 }
 
-const char *usage_of(const struct object *object, leftover_list *needs)
+void usage_record(const struct object *object, struct leftover *leftover, const struct map *doomed)
 {
-    switch (object->family) {
-    case FAMILY_BINDING:
-        return usage_of_binding(object, needs);
-    case FAMILY_ROLE:
-        return usage_of_role(object, needs);
-    case FAMILY_DEFINITION:
-    case FAMILY_NAMESPACE:
-        return usage_of_container(object, needs);
-    default:
-        return "nothing can show that it is unused";
-    }
+    const struct usage usage = {object, leftover, doomed, object->cluster->arena};
+    object_list users = object_users(object);
+
+    EACH (user, users)
+        record_user(&usage, *user, "uses");
+    if (object->family == FAMILY_BINDING)
+        record_subjects(&usage);
+    else if (object->family == FAMILY_ROLE)
+        record_bindings(&usage);
+    else if (object->family == FAMILY_POLICY_BINDING)
+        record_enforcement(&usage);
+    else if (object->family == FAMILY_CLASS)
+        record_class(&usage);
+    else if (object->family == FAMILY_DEFINITION)
+        record_definition(&usage);
 }

@@ -1,66 +1,38 @@
 /* The order of a survey, and which contexts it may sweep. */
-#include "adapters/sweep/survey.h"
+#include "adapters/sweep/sweepers.h"
 
 #include "adapters/sweep/aws/region.h"
+#include "adapters/sweep/gcp/network.h"
 #include "adapters/sweep/kubernetes/cluster.h"
 #include "base/instant.h"
-#include "base/quote.h"
+
 #include "base/text.h"
 
-bool survey_is_young(const struct survey *survey, int64_t instant)
-{
-    int64_t min_age = survey->request->min_age;
+static const char only_asked_note[] = "asked only about the owners of balancers";
 
-    return min_age && (!instant || survey->now - instant < min_age);
-}
-
-bool survey_includes(const struct survey *survey, const struct leftover *leftover)
-{
-    return text_among(&survey->request->includes, leftover->name) ||
-           text_among(&survey->request->includes, leftover->id);
-}
-
-bool survey_excludes(const struct survey *survey, const char *name, const char *id,
-                     const char *short_name)
-{
-    const char *const texts[] = {name, id, short_name};
-
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i] && text_glob_any(&survey->request->excludes, texts[i]))
-            return true;
-    return false;
-}
-
-const char *survey_flag(const struct survey *survey, const char *flag, const char *value)
-{
-    return arena_printf(survey->arena, "%s %s", flag, quote_shell(survey->arena, value));
-}
-
-void survey_doubt(const struct survey *survey, struct leftover *leftover, const char *format, ...)
-{
-    va_list values;
-
-    va_start(values, format);
-    const char *doubt = arena_vprintf(survey->arena, format, values);
-    va_end(values);
-    leftover->unused = false;
-    if (survey_includes(survey, leftover))
-        leftover->reason =
-            arena_printf(survey->arena, "%s; named, though %s", leftover->reason, doubt);
-    else
-        leftover_hold(survey->arena, leftover, FATE_UNDECIDED,
-                      survey_flag(survey, "--include", leftover->name), "%s", doubt);
-}
-
-static void add_context(struct survey *survey, const struct kube_context *context, bool chosen)
+/* NULL if a context with that server is open already. */
+static struct cluster *add_context(struct survey *survey, const struct kube_context *context)
 {
     EACH (cluster, survey->clusters)
         if (text_is((*cluster)->client->context->server, context->server))
-            return;
+            return NULL;
 
     struct cluster *cluster = cluster_open(survey, context);
-    cluster->chosen = chosen;
     LIST_PUSH(survey->arena, survey->clusters, cluster);
+    return cluster;
+}
+
+/* Other live clusters in the same VPC are asked whether they use a balancer, and never swept. */
+static void open_neighbours(struct survey *survey)
+{
+    EACH (context, kube_config_load(&survey->probes)->contexts) {
+        if ((*context)->problem || !regions_have_neighbour(survey, *context))
+            continue;
+
+        struct cluster *cluster = add_context(survey, *context);
+        if (cluster)
+            cluster->neighbour = true;
+    }
 }
 
 /* Without a choice: the contexts that lead to the clusters in question, or else the current one. */
@@ -73,22 +45,26 @@ static int open_contexts(struct survey *survey, const struct kube_context *chose
     bool usable = kube_config_choose(&survey->probes, NULL, &current, err) == 0;
 
     if (chosen) {
-        add_context(survey, chosen, true);
+        struct cluster *cluster = add_context(survey, chosen);
+
+        if (cluster)
+            cluster->chosen = true;
         return 0;
     }
     if (usable && regions_lead_to(survey, current))
-        add_context(survey, current, false);
+        add_context(survey, current);
     EACH (context, config->contexts)
         if (!(*context)->problem && regions_lead_to(survey, *context))
-            add_context(survey, *context, false);
+            add_context(survey, *context);
     if (request->baseline && !usable)
         return -1;
-    if (!request->baseline && (survey->clusters.count || regions_all_gone(survey) ||
-                               !(survey->regions.count || request->records.uses_kubernetes)))
+    bool about_a_cluster = regions_name_a_cluster(survey) || request->recorded.uses_kubernetes;
+    if (!request->baseline &&
+        (survey->clusters.count || regions_all_gone(survey) || !about_a_cluster))
         return 0;
     if (usable)
-        add_context(survey, current, false);
-    else if (!survey->regions.count)
+        add_context(survey, current);
+    else if (!regions_name_a_cluster(survey))
         findings_add_area(&survey->findings,
                           (struct area){.kind = "kubernetes",
                                         .id = "",
@@ -108,7 +84,8 @@ static int check_baseline(const struct survey *survey, struct error *err)
     EACH (cluster, survey->clusters) {
         if (text_is((*cluster)->uid, baseline->cluster_uid))
             return 0;
-        other = (*cluster)->uid ? *cluster : other;
+        if ((*cluster)->uid && !(*cluster)->neighbour)
+            other = *cluster;
     }
     return other ? error_set(err,
                              "%s is the baseline of another cluster (%s, at %s) than %s (%s); "
@@ -121,7 +98,7 @@ static int check_baseline(const struct survey *survey, struct error *err)
 static const char *recorded_object_in(const struct survey *survey, const struct cluster *cluster)
 {
     EACH (object, cluster->objects) {
-        const char *entry = map_get(&survey->request->records.uids, (*object)->uid);
+        const char *entry = map_get(&survey->request->recorded.uids, (*object)->uid);
 
         if (entry)
             return arena_printf(survey->arena, "it holds the very object of %s", entry);
@@ -133,8 +110,8 @@ static const char *recorded_object_in(const struct survey *survey, const struct 
 static const char *why_meant(struct survey *survey, const struct cluster *cluster)
 {
     const struct sweep_request *request = survey->request;
-    const struct records *records = &request->records;
-    const char *why = map_get(&request->proofs, cluster->uid);
+    const struct recorded *recorded = &request->recorded;
+    const char *why = survey_remember(survey, cluster->uid, NULL);
 
     if (request->baseline)
         return text_is(cluster->uid, request->baseline->cluster_uid) ? "it is the baseline's"
@@ -142,35 +119,37 @@ static const char *why_meant(struct survey *survey, const struct cluster *cluste
     why = text_or(why, cluster->proof);
     if (!why && !request->clusters.count)
         why = recorded_object_in(survey, cluster);
-    if (!why && cluster->chosen && !request->clusters.count && !records->clusters.count &&
-        !records->has_uids)
+    if (!why && cluster->chosen && !request->clusters.count && !recorded->eks_clusters.count &&
+        !recorded->has_uids)
         why = "it was chosen";
     return why;
 }
 
+/* Lists the cluster and names its candidates, if it is one that was meant. */
 static void sweep_cluster(struct survey *survey, struct cluster *cluster)
 {
-    struct sweep_request *request = survey->request;
+    const struct sweep_request *request = survey->request;
     struct area *area = cluster->area;
+    bool only_asked = cluster->neighbour ||
+                      (area->optional && !request->recorded.states && !request->clusters.count);
 
-    area->optional = !cluster->chosen && !cluster->proof && !request->baseline;
-    if (!cluster->chosen && !cluster->proof && !request->baseline && !request->records.states &&
-        !request->clusters.count) {
-        area->evidence = "asked only about the owners of balancers; --context sweeps it too";
+    if (only_asked) {
+        area->evidence = only_asked_note;
         return;
     }
-    if (cluster->uid && (why_meant(survey, cluster) || request->records.uids.count))
-        cluster_take_stock(cluster);
+    if (cluster->uid && (why_meant(survey, cluster) || request->recorded.uids.count))
+        cluster_list(cluster);
 
     const char *why = cluster->uid ? why_meant(survey, cluster) : NULL;
     if (why) {
         area->optional = false;
         area->evidence = arena_printf(survey->arena, "cluster %s; %s", cluster->uid, why);
-        *map_place(request->arena, &request->proofs, arena_strdup(request->arena, cluster->uid)) =
-            arena_strdup(request->arena, why);
-        if (!area->problem || area->isolated)
-            cluster_judge(cluster);
-    } else if (!area->problem || area->isolated) {
+        survey_remember(survey, cluster->uid, why);
+        if (cluster_is_known(cluster))
+            cluster_find_candidates(cluster);
+    } else if (regions_have_neighbour(survey, cluster->client->context)) {
+        area->evidence = only_asked_note;
+    } else if (cluster_is_known(cluster)) {
         area->isolated = false;
         area->problem = arena_printf(
             survey->arena,
@@ -180,20 +159,19 @@ static void sweep_cluster(struct survey *survey, struct cluster *cluster)
     }
 }
 
-static void drop_hunches(struct findings *findings)
+static void record_problems(struct findings *findings)
 {
-    size_t count = 0;
-
     EACH (leftover, findings->leftovers)
-        if (!(*leftover)->hunch || leftover_goes(*leftover))
-            findings->leftovers.items[count++] = *leftover;
-    findings->leftovers.count = count;
+        if ((*leftover)->area->problem && !(*leftover)->area->isolated)
+            leftover_record(findings->arena, *leftover,
+                            evidence_of(LEFTOVER_UNCHECKED, GRADE_PROVED, "listing"),
+                            "not everything here could be checked");
 }
 
-int survey_run(struct arena *arena, struct sweep_request *request, bool cloud_only,
-               struct survey **result, struct error *err)
+int sweepers_survey(struct arena *arena, struct sweep_request *request, bool cloud_only,
+                    struct findings **findings, struct error *err)
 {
-    struct survey *survey = *result = ARENA_NEW(arena, struct survey);
+    struct survey *survey = ARENA_NEW(arena, struct survey);
     const char *name = text_or(
         request->context, document_text(json_object_get(request->config, "kubernetes"), "context"));
     const struct kube_context *chosen = NULL;
@@ -208,17 +186,27 @@ int survey_run(struct arena *arena, struct sweep_request *request, bool cloud_on
         .findings = {.arena = arena},
         .now = instant_now(),
     };
+    *findings = &survey->findings;
     /* The cloud is listed before the owners: an owner is older than what was made for it. */
     if ((name && kube_config_choose(&survey->probes, name, &chosen, err) < 0) ||
-        regions_open(survey, chosen, err) < 0 || open_contexts(survey, chosen, err) < 0 ||
-        check_baseline(survey, err) < 0 || regions_judge(survey, err) < 0)
+        regions_open(survey, chosen, err) < 0 || open_contexts(survey, chosen, err) < 0)
         return -1;
-    EACH (cluster, survey->clusters)
-        if (!cloud_only)
-            sweep_cluster(survey, *cluster);
-    findings_settle(&survey->findings);
-    if (request->no_hunches)
-        drop_hunches(&survey->findings);
+    open_neighbours(survey);
+    if (check_baseline(survey, err) < 0 || regions_survey(survey, err) < 0)
+        return -1;
+    gcp_networks_survey(survey);
+    EACH (each, survey->clusters) {
+        struct cluster *cluster = *each;
+        bool meant = cluster->chosen || cluster->proof || request->baseline;
+
+        cluster->neighbour &= !cluster->proof;
+        cluster->area->optional = !meant || cluster->neighbour;
+        if (!cloud_only) {
+            sweep_cluster(survey, cluster);
+            cluster_record_cascades(cluster);
+        }
+    }
+    record_problems(&survey->findings);
     request->looks++;
     return 0;
 }

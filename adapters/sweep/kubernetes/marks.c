@@ -1,15 +1,16 @@
-/* What belongs to Kubernetes, to its distribution or to another tool. These lists only ever spare.
- */
+/* What belongs to Kubernetes, to its distribution or to another tool, by the marks on it. */
 #include "adapters/sweep/kubernetes/cluster.h"
 
 #include "base/text.h"
 
 static const char *const system_namespaces[] = {
-    "default", "kube-*", "openshift", "openshift-*", "gke-*", "gmp-*", "aks-*", "amazon-*", NULL};
+    "default",     "kube-system", "kube-public", "kube-node-lease", "kube-flannel", "openshift",
+    "openshift-*", "gke-*",       "gmp-*",       "aks-*",           "amazon-*",     NULL};
 
-static const char *const system_groups[] = {"k8s.io",
-                                            "*.k8s.io",
-                                            "kubernetes.io",
+/* Distributions install these, but so do charts: Gateway API's, for one. */
+static const char *const community_groups[] = {"k8s.io", "*.k8s.io", NULL};
+
+static const char *const system_groups[] = {"kubernetes.io",
                                             "*.kubernetes.io",
                                             "*.amazonaws.com",
                                             "vpcresources.k8s.aws",
@@ -43,6 +44,31 @@ static const struct {
     {"olm.owner", "OLM"},
 };
 
+/* A field manager is the name that a client gives, or else the start of its User-Agent. */
+static const char *const terraform_managers[] = {"Terraform", "HashiCorp", "OpenTofu",
+                                                 "terraform-provider-kube*", NULL};
+static const char *const pulumi_managers[] = {"pulumi-kubernetes*", NULL};
+/* This one also installs Helm releases, whose own records then say whether they live. */
+static const char *const pulumi_plugin_managers[] = {"pulumi-resource-kubernetes*", NULL};
+static const char *const helm_managers[] = {"helm", "terraform-provider-helm*", NULL};
+static const char *const argo_managers[] = {"argocd-*", NULL};
+static const char *const people_managers[] = {
+    "kubectl*", "k9s", "Mozilla", "dashboard", "node-fetch", "OpenAPI-Generator", "oc", NULL};
+
+static const char *const certificate_names[] = {"*-cert", "*-certs",     "*-tls",
+                                                "*-ca",   "*-admission", NULL};
+
+/* These hold every right so that they can deploy or back up anything, and operate only their own.
+ */
+static const struct {
+    const char *account, *group;
+} deployers[] = {
+    {"*argocd-*", "*argoproj.io"},
+    {"kustomize-controller", "*.fluxcd.io"},
+    {"helm-controller", "*.fluxcd.io"},
+    {"velero*", "*velero.io"},
+};
+
 static const char *const namespace_defaults[] = {
     "ServiceAccount/*/default", "ConfigMap/*/kube-root-ca.crt",
     "ConfigMap/*/openshift-service-ca.crt", "ConfigMap/*/istio-ca-root-cert", NULL};
@@ -72,6 +98,24 @@ static bool matches(const char *const *patterns, const char *text)
     return false;
 }
 
+static size_t count_managers(const struct object *object, const char *const *patterns)
+{
+    const json_t *entry;
+    size_t i, count = 0;
+
+    json_array_foreach (object_metadata(object, "managedFields"), i, entry)
+        count += matches(patterns, document_text(entry, "manager"));
+    return count;
+}
+
+static bool is_system_definition(const struct object *definition)
+{
+    bool from_a_chart = object_release(definition) || count_managers(definition, helm_managers);
+
+    return matches(system_groups, definition_group(definition)) ||
+           (matches(community_groups, definition_group(definition)) && !from_a_chart);
+}
+
 bool object_is_system(const struct object *object)
 {
     for (size_t i = 0; i < COUNT_OF(system_labels); i++)
@@ -81,7 +125,9 @@ bool object_is_system(const struct object *object)
     case FAMILY_NAMESPACE:
         return matches(system_namespaces, object->name);
     case FAMILY_DEFINITION:
-        return matches(system_groups, json_string_value(object_spec(object, "group")));
+        return is_system_definition(object);
+    case FAMILY_CLASS:
+        return text_starts(object->name, "system-");
     case FAMILY_API_SERVICE:
         return !json_is_object(object_spec(object, "service"));
     case FAMILY_ROLE:
@@ -105,21 +151,62 @@ bool object_is_workload(const struct object *object)
     return matches(workloads, object->label);
 }
 
+bool object_holds_data(const struct object *object)
+{
+    return object_is(object, "PersistentVolumeClaim") || object_is(object, "PersistentVolume");
+}
+
+bool object_is_runtime_litter(const struct object *object)
+{
+    bool by_a_program = json_array_size(object_metadata(object, "managedFields")) &&
+                        !count_managers(object, people_managers) &&
+                        !count_managers(object, helm_managers);
+
+    return text_starts(object->label, "Lease.coordination.k8s.io/") ||
+           (by_a_program && object_is(object, "Secret") &&
+            matches(certificate_names, object->name));
+}
+
+/* --create-namespace adds only this label, and nobody else may have added anything. */
+bool namespace_is_helms(const struct object *namespace)
+{
+    size_t writers = json_array_size(object_metadata(namespace, "managedFields"));
+
+    return text_is(object_label(namespace, "name"), namespace->name) && writers &&
+           count_managers(namespace, helm_managers) == writers;
+}
+
 const char *object_manager(const struct object *object)
 {
-    const json_t *entry;
-    size_t at;
-
     for (size_t i = 0; i < COUNT_OF(manager_marks); i++)
         if (object_label(object, manager_marks[i].key) ||
             object_annotation(object, manager_marks[i].key))
             return manager_marks[i].tool;
     /* Argo CD 2 marks what it tracks only with a label that charts set too. */
-    json_array_foreach (json_object_get(json_object_get(object->json, "metadata"), "managedFields"),
-                        at, entry)
-        if (text_starts(text_or(document_text(entry, "manager"), ""), "argocd-"))
-            return "Argo CD";
+    return count_managers(object, argo_managers) ? "Argo CD" : NULL;
+}
+
+const char *object_state_tool(const struct object *object)
+{
+    const char *label = text_or(object_label(object, "app.kubernetes.io/managed-by"), "");
+    bool from_a_chart = object_release(object) || object_annotation(object, "helm.sh/hook");
+
+    if (text_has_token(label, "terraform") || text_has_token(label, "opentofu") ||
+        count_managers(object, terraform_managers))
+        return "Terraform";
+    if (text_has_token(label, "pulumi") || object_annotation(object, "pulumi.com/autonamed") ||
+        count_managers(object, pulumi_managers) ||
+        (count_managers(object, pulumi_plugin_managers) && !from_a_chart))
+        return "Pulumi";
     return NULL;
+}
+
+bool account_may_operate(const char *account, const char *group)
+{
+    for (size_t i = 0; i < COUNT_OF(deployers); i++)
+        if (text_glob(deployers[i].account, account))
+            return text_glob(deployers[i].group, group);
+    return true;
 }
 
 bool finalizer_is_builtin(const char *finalizer)

@@ -68,7 +68,7 @@ static void knock(struct kube_client *client)
     *tls = client->tls;
     tls->unverified |= !tls->authority.size;
     client->knock = (struct http_request){.method = "GET",
-                                          .url = arena_printf(arena, "%s/version", client->base),
+                                          .url = arena_printf(arena, "%s/api", client->base),
                                           .purpose = "Kubernetes, without credentials",
                                           .tls = tls};
     http_submit(probe_http(client->probes), &client->knock, 0);

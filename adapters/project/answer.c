@@ -63,6 +63,14 @@ static const char *path_without_indexes(struct arena *arena, string_list steps)
     return text_join(arena, &names, ".");
 }
 
+static bool is_unrecorded(const struct instance *instance)
+{
+    for (; instance && instance->object; instance = instance->object->module)
+        if (instance->kind == INSTANCE_UNRECORDED)
+            return true;
+    return false;
+}
+
 static void add_reference(struct collector *collector, const struct partial *reference)
 {
     struct arena *arena = collector->resolver->arena;
@@ -71,6 +79,12 @@ static void add_reference(struct collector *collector, const struct partial *ref
                             .instance = reference->instance, .unit = object->unit};
     string_list steps = {0};
 
+    if (is_unrecorded(reference->instance)) {
+        add_origin(collector,
+                   (struct origin){ORIGIN_UNKNOWN, origin.file, origin.line,
+                                   .cause = "it may be an instance that the state lacks"});
+        return;
+    }
     add_steps(arena, reference, &steps);
     if (object->name) {
         origin.data = text_starts(object->name, "data.") || text_starts(object->name, "ephemeral.");

@@ -52,7 +52,7 @@ static struct partial *compute(struct resolver *resolver, struct thunk *thunk)
     if (thunk->expr)
         value = convert_to_type(resolver, value, thunk->scope, thunk->expr);
     resolver->depth--;
-    return value;
+    return resolver->steps_left ? value : partial_too_complex(resolver, value->site);
 }
 
 struct partial *thunk_force(struct resolver *resolver, struct thunk *thunk)
@@ -339,11 +339,13 @@ static struct partial *evaluate_collection(struct resolver *resolver, const stru
 }
 
 static struct partial *evaluate_literal(struct resolver *resolver, const struct expr *expr,
-                                        struct site site)
+                                        struct site site, bool in_module)
 {
     struct partial *value = terragrunt_fill(resolver, expr->text, site);
     double number;
 
+    if (!resolver->assumed && in_module && resolver->assumed_in.count)
+        resolver->assumed = map_get(&resolver->assumed_in, site.file);
     if (value)
         return value;
     value = partial_literal(resolver, PARTIAL_STRING, site, expr->text);
@@ -364,7 +366,7 @@ static struct partial *evaluate_kind(struct resolver *resolver, const struct sco
         return partial_literal(resolver, PARTIAL_BOOL, site, expr->text);
     case EXPR_NUMBER:
     case EXPR_STRING:
-        return evaluate_literal(resolver, expr, site);
+        return evaluate_literal(resolver, expr, site, scope->module != NULL);
     case EXPR_TEMPLATE:
     case EXPR_JOIN:
         return evaluate_template(resolver, scope, expr, site);

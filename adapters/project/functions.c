@@ -7,11 +7,10 @@
 
 /* Their result is made of their arguments and nothing else, though it is not worked out. */
 static const char *const transforms[] = {
-    "base64encode", "base64gzip",    "base64decode",    "chunklist", "cidrhost",  "formatlist",
-    "indent",       "jsondecode",    "jsonencode",      "matchkeys", "regex",     "regexall",
-    "reverse",      "setproduct",    "setintersection", "setunion",  "strrev",    "setsubtract",
-    "substr",       "title",         "transpose",       "trim",      "urlencode", "yamldecode",
-    "yamlencode",   "templatestring"};
+    "base64gzip",      "chunklist", "cidrhost", "formatlist",  "indent",
+    "matchkeys",       "regex",     "regexall", "reverse",     "setproduct",
+    "setintersection", "setunion",  "strrev",   "setsubtract", "substr",
+    "title",           "transpose", "trim",     "urlencode",   "templatestring"};
 
 /* Their result tells something about their arguments, and holds none of them. */
 static const char *const predicates[] = {"alltrue", "anytrue",    "endswith",    "fileexists",
@@ -137,7 +136,33 @@ static struct partial *read_file(const struct call *call)
     return parts.count == 1 ? parts.items[0] : partial_mix(resolver, call->site, parts);
 }
 
+/* Provisioners that run on destroy can read only strings, so modules pack objects into them. */
+static struct partial *encode(const struct call *call)
+{
+    struct partial *mix =
+        partial_mix(call->resolver, call->site, (partial_list){call->arguments, 1});
+
+    mix->encoder = call->name;
+    return mix;
+}
+
+static struct partial *decode(const struct call *call)
+{
+    const struct partial *value = call->arguments[0];
+    size_t size = strlen(call->name) - strlen("decode");
+    bool undoes = value->kind == PARTIAL_MIX && value->encoder &&
+                  strncmp(value->encoder, call->name, size) == 0;
+
+    return undoes ? value->parts.items[0] : NULL;
+}
+
 static const struct function choosing_functions[] = {
+    {"base64decode", 1, decode},
+    {"base64encode", 1, encode},
+    {"jsondecode", 1, decode},
+    {"jsonencode", 1, encode},
+    {"yamldecode", 1, decode},
+    {"yamlencode", 1, encode},
     {"coalesce", 1, coalesce},
     {"coalescelist", 1, coalescelist},
     {"lookup", 2, lookup},

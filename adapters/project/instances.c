@@ -164,10 +164,17 @@ node_list instance_nodes(struct resolver *resolver, struct instance *instance)
     const struct group *group = name ? map_get(&resolver->graph->groups, name) : NULL;
 
     consult_state(resolver, instance->object);
-    if (group && !instance->has_nodes && !instance_is_exact(instance))
+    if (!group || instance->has_nodes || instance_is_exact(instance))
+        return instance->nodes;
+    if (instance->kind == INSTANCE_ANY && instance_is_exact(instance->object->module)) {
+        EACH (sibling, instance->object->recorded)
+            EACH (node, (*sibling)->nodes)
+                LIST_PUSH(resolver->arena, instance->nodes, *node);
+    } else {
         EACH (node, group->members)
             if (!(*node)->superseded && could_be(instance, instance_of_node(resolver, *node)))
                 LIST_PUSH(resolver->arena, instance->nodes, *node);
+    }
     instance->has_nodes = true;
     return instance->nodes;
 }
@@ -287,8 +294,10 @@ static bool add_counted(struct resolver *resolver, struct object *object, struct
     EACH (instance, object->recorded)
         if (partial_as_index(key_or_first((*instance)->key), &index) && index >= length)
             length = index + 1;
-    if (known && count > length)
+    if (known && count > length) {
         length = count;
+        resolver->assumed = text_or(resolver->assumed, object->repeater->assumed);
+    }
     for (size_t i = 0; i < length && resolver->steps_left; i++)
         add_instance(resolver, list,
                      object_instance(resolver, object, arena_printf(resolver->arena, "%zu", i)));

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define MAX_DEPTH 600
-#define BYTES_PER_STEP 64
 
 bool resolver_spend(struct resolver *resolver, size_t steps)
 {

@@ -52,6 +52,8 @@ struct partial {
             partial_list parts;
             bool in_sequence; /* a mix that is its parts, one after another */
             bool picked_from; /* only some of a mix */
+            const char
+                *encoder; /* the function that made it of its one part, if that can be undone */
         };
         struct {
             struct instance *instance;
@@ -143,7 +145,8 @@ struct resolver {
     struct root_values *root_values;
     struct unit_file *unit; /* terragrunt.hcl, or NULL */
     size_t unit_files;
-    partial_list holes; /* what generated files have in place of values that are not literal */
+    struct map assumed_in; /* by file: the value that its generated text assumes */
+    partial_list holes;    /* what generated files have in place of values that are not literal */
 
     /* Of the evaluation under way. */
     const char *assumed; /* see struct answer */
@@ -153,6 +156,8 @@ struct resolver {
 };
 
 /* partial.c: making values, and the budget. */
+
+#define BYTES_PER_STEP 64
 
 /* False once the budget is spent. */
 bool resolver_spend(struct resolver *resolver, size_t steps);

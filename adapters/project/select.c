@@ -200,9 +200,27 @@ static struct span recorded(struct resolver *resolver, const struct partial *ref
     return found;
 }
 
-const char *partial_key_text(struct resolver *resolver, const struct partial *value)
+static const char *recorded_text(struct resolver *resolver, const struct partial *value)
 {
     if (value->text || value->kind != PARTIAL_REFERENCE || !instance_is_exact(value->instance))
         return value->text;
-    return span_text(resolver->arena, recorded(resolver, value));
+
+    const char *text = span_text(resolver->arena, recorded(resolver, value));
+    return text && resolver_spend(resolver, strlen(text) / BYTES_PER_STEP) ? text : NULL;
+}
+
+const char *partial_key_text(struct resolver *resolver, const struct partial *value)
+{
+    string_list texts = {0};
+
+    if (value->kind != PARTIAL_MIX || !value->in_sequence)
+        return recorded_text(resolver, value);
+    EACH (part, value->parts) {
+        const char *text = recorded_text(resolver, *part);
+
+        if (!text || !resolver_spend(resolver, 1 + strlen(text) / BYTES_PER_STEP))
+            return NULL;
+        LIST_PUSH(resolver->arena, texts, text);
+    }
+    return text_join(resolver->arena, &texts, "");
 }

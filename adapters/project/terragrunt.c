@@ -266,7 +266,7 @@ struct partial *terragrunt_input(struct resolver *resolver, const char *name, bo
 static void render(struct resolver *resolver, struct partial *value, struct buf *out)
 {
     if (value->text) {
-        resolver_spend(resolver, strlen(value->text) / 16);
+        resolver_spend(resolver, strlen(value->text) / BYTES_PER_STEP);
         buf_puts(out, value->text);
     } else if (value->kind == PARTIAL_MIX && value->in_sequence && resolver_descend(resolver)) {
         EACH (part, value->parts)
@@ -322,7 +322,12 @@ static void generate(struct resolver *resolver, const struct unit_file *file,
     if (!contents || text_is(disabled, "true") || (yields && has_source(sources, name)))
         return;
 
+    resolver->assumed = NULL;
+
     struct partial *value = evaluate(resolver, file->scope, contents->value);
+    if (resolver->assumed)
+        *map_place(arena, &resolver->assumed_in, value->site.file) =
+            arena_strdup(arena, resolver->assumed);
     if (!fault && (value->text || (value->kind == PARTIAL_MIX && value->in_sequence))) {
         struct buf text = {0};
 

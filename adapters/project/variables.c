@@ -1,7 +1,6 @@
 /* Input variables: who gives them a value, and what their type makes of it. */
 #include "adapters/project/resolver.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -17,43 +16,51 @@ struct root_values {
     LIST(struct values_file) optional;  /* read only if -var-file named them */
 };
 
-static struct values_file read_values(struct resolver *resolver, const char *name)
+static struct values_file read_values(struct resolver *resolver, const char *path)
 {
     struct values_file file = {0};
     struct item *body;
 
-    file.unreadable = file_reader_parse(
-        resolver->reader, path_join(resolver->arena, resolver->project.directory, name),
-        HCL_JSON_VALUES, &body);
+    file.unreadable = file_reader_parse(resolver->reader, path, HCL_JSON_VALUES, &body);
     for (struct item *item = body; item; item = item->next)
         if (item->value)
             *map_place(resolver->arena, &file.arguments, item->name) = item;
     return file;
 }
 
+static void add_values_in(struct resolver *resolver, const char *directory)
+{
+    struct root_values *values = resolver->root_values;
+    struct arena *arena = resolver->arena;
+    module_source_list files = {0};
+
+    module_sources_add(resolver->reader, directory, &files);
+    EACH (file, files)
+        if (text_is(file->name, "terraform.tfvars") || text_is(file->name, "terraform.tfvars.json"))
+            LIST_PUSH(arena, values->automatic, read_values(resolver, file->path));
+    EACH (file, files) {
+        const char *name = file->name;
+        bool has_values = text_ends(name, ".tfvars") || text_ends(name, ".tfvars.json");
+
+        if (text_ends(name, ".auto.tfvars") || text_ends(name, ".auto.tfvars.json"))
+            LIST_PUSH(arena, values->automatic, read_values(resolver, file->path));
+        else if (has_values && !text_starts(name, "terraform.tfvars"))
+            LIST_PUSH(arena, values->optional, read_values(resolver, file->path));
+    }
+}
+
 static const struct root_values *root_values(struct resolver *resolver)
 {
-    struct arena *arena = resolver->arena;
-    struct root_values *values = resolver->root_values;
-    string_list names;
-    struct error err;
+    const char *source = resolver->root->files->directory;
 
-    if (values)
-        return values;
-    resolver->root_values = values = ARENA_NEW(arena, struct root_values);
-    file_list(arena, resolver->project.directory, &names, &err);
-    EACH (name, names)
-        if (text_is(*name, "terraform.tfvars") || text_is(*name, "terraform.tfvars.json"))
-            LIST_PUSH(arena, values->automatic, read_values(resolver, *name));
-    EACH (name, names) {
-        bool has_values = text_ends(*name, ".tfvars") || text_ends(*name, ".tfvars.json");
-
-        if (text_ends(*name, ".auto.tfvars") || text_ends(*name, ".auto.tfvars.json"))
-            LIST_PUSH(arena, values->automatic, read_values(resolver, *name));
-        else if (has_values && !text_starts(*name, "terraform.tfvars"))
-            LIST_PUSH(arena, values->optional, read_values(resolver, *name));
+    if (!resolver->root_values) {
+        resolver->root_values = ARENA_NEW(resolver->arena, struct root_values);
+        /* Terragrunt lays the unit's files over those of its source. */
+        if (source && !text_is(source, resolver->project.directory))
+            add_values_in(resolver, source);
+        add_values_in(resolver, resolver->project.directory);
     }
-    return values;
+    return resolver->root_values;
 }
 
 static struct partial *constant(struct resolver *resolver, const char *file,
@@ -176,8 +183,9 @@ struct partial *variable_value(struct resolver *resolver, struct instance *modul
         value = or_default(resolver, value, default_of(resolver, variable));
     if (!type)
         return value;
-    return convert_to_type(resolver, value, scope_new(resolver, (struct scope){type->file}),
-                           type->value);
+    value = convert_to_type(resolver, value, scope_new(resolver, (struct scope){type->file}),
+                            type->value);
+    return resolver->steps_left ? value : partial_too_complex(resolver, site_of(variable));
 }
 
 static struct thunk *typed(struct resolver *resolver, struct thunk *source,

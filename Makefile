@@ -32,7 +32,7 @@ UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 C_FILES = $(wildcard src/*/*.[ch] adapters/*/*.[ch] adapters/*/*/*.[ch] tests/*/*.[ch])
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-FUZZERS ?= span state names replies
+FUZZERS ?= span state names replies project
 FUZZ_SECONDS ?= 600
 # Outside the checkout, so that every clone on a machine shares them.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statefix/tools
@@ -96,7 +96,7 @@ test-faults:
 
 test-real:
 	@scripts/need-packages.sh build test real
-	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
 	tests/real/install.sh $(TOOLS)
 	STATEFIX_TOOLS=$(TOOLS) $(PYTEST) tests/real $(ARGS)
 

@@ -250,6 +250,7 @@ def main() -> None:
             "rules": bench.rules,
             "stacks": bench.stacks,
             "moto": bench.moto,
+            "project": lambda: bench.script("bench_project.py"),
             "probes": lambda: bench.script("bench_probes.py"),
             "sweep": lambda: bench.script("bench_sweep.py", str(bench.tools)),
         }

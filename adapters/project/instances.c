@@ -339,7 +339,9 @@ struct partial *object_members(struct resolver *resolver, struct object *object,
 
     bool known = counted ? add_counted(resolver, object, all) : add_keyed(resolver, object, all);
     bool borne_out = object->recorded.count && object->recorded.count == all->members.count;
-    if (known && (!object->repeater->assumed || borne_out))
+    if (known && borne_out)
+        all->members.items[all->members.count - 1].last_if = object->repeater->assumed;
+    if (known && (borne_out || !object->repeater->assumed))
         return all;
     if (!object->unrecorded)
         object->unrecorded = new_instance(resolver, object, INSTANCE_UNRECORDED);

@@ -37,7 +37,8 @@ typedef LIST(struct partial *) partial_list;
 struct member {
     const char *key; /* NULL in a list, or if it is not known */
     struct thunk *value;
-    bool unrecorded; /* stands for instances that the state may have lost */
+    bool unrecorded;     /* stands for instances that the state may have lost */
+    const char *last_if; /* an assumed variable, on whose word no instance follows this one */
 };
 
 struct partial {

@@ -20,3 +20,4 @@ if [[ $(cat "$tools/conda.packages" 2>/dev/null) != "${packages[*]}" ]]; then
     echo "${packages[*]}" >"$tools/conda.packages"
 fi
 "$here/pulumi/build.sh" "$tools/pulumi/bin"
+go build -C "$here/../oracle" -buildvcs=false -o "$(realpath "$tools")/hcl-oracle" .

@@ -9,7 +9,8 @@ import pytest
 from support.projects import DUMP
 from support.run import FIXTURES, ROOT
 
-ORACLE = Path(os.environ["STATEFIX_TOOLS"]) / "hcl-oracle"
+TOOLS = Path(os.environ.get("STATEFIX_TOOLS", Path.home() / ".cache/statefix/tools"))
+ORACLE = TOOLS / "hcl-oracle"
 REFUSED = [
     'a = "open\n',
     "a = <<EOT\nopen\n",

@@ -179,7 +179,7 @@ void arena_release(struct arena *arena)
         struct arena_block *block = arena->blocks;
 
         arena->blocks = block->next;
-        explicit_bzero(block->data, block->used);
+        platform_wipe(block->data, block->used);
         free(block);
     }
     *arena = (struct arena){0};

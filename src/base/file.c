@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/cleanup.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "base/workers.h"
 
@@ -165,7 +166,7 @@ int file_overwrite(int fd, const char *name, const struct rope *content, struct 
         }
     }
     if (!sound || !write_at(fd, (struct bytes){gathered, waiting}, &offset) ||
-        ftruncate(fd, (off_t)content->size) < 0 || fsync(fd) < 0)
+        ftruncate(fd, (off_t)content->size) < 0 || platform_sync(fd) < 0)
         return error_errno(err, "cannot write %s", name);
     return 0;
 }
@@ -175,7 +176,7 @@ int file_sync_directory(const char *path, struct error *err)
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), result = 0;
 
     /* Some file systems cannot sync a directory, and say so with EINVAL. */
-    if (fd < 0 || (fsync(fd) < 0 && errno != EINVAL))
+    if (fd < 0 || (platform_sync(fd) < 0 && errno != EINVAL))
         result = error_errno(err, "cannot sync %s", path);
     if (fd >= 0)
         close(fd);
@@ -360,7 +361,8 @@ int64_t file_modified(const char *path)
     if (stat(path, &status) < 0)
         return means_absent(errno) ? 0 : INT64_MAX;
 
-    int64_t time = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+    struct timespec modified = platform_modified(&status);
+    int64_t time = modified.tv_sec * 1000000000 + modified.tv_nsec;
     return time > 0 ? time : 1;
 }
 

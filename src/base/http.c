@@ -3,6 +3,7 @@
 #include "base/instant.h"
 #include "base/map.h"
 #include "base/pace.h"
+#include "base/platform.h"
 #include "base/text.h"
 
 #include <curl/curl.h>
@@ -263,6 +264,8 @@ static bool configure(struct transfer *transfer)
         settings->ca_bundle, text_or(request->ca_bundle, text_from_environment("SSL_CERT_FILE")));
     CURL *handle = transfer->handle;
 
+    if (!ca_bundle)
+        ca_bundle = platform_ca_bundle();
     return !curl_easy_setopt(handle, CURLOPT_URL, request->url) &&
            !curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method) &&
            !curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers) &&

@@ -101,7 +101,7 @@ static int spawn(struct arena *arena, const struct child *child, const char *pat
         code = posix_spawn_file_actions_adddup2(&actions, ends[i], i);
     /* It inherits the reading ends too, or its first output after our death would be a SIGPIPE. */
     for (int i = 1; i < STREAMS && process->shielded && !code; i++)
-        code = posix_spawn_file_actions_adddup2(&actions, child->pipes[i].fd, child->pipes[i].fd);
+        code = platform_spawn_keeping(&actions, child->pipes[i].fd);
     if (process->directory && !code)
         code = platform_spawn_in(&actions, process->directory);
     if (!code)

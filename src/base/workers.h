@@ -2,9 +2,12 @@
 #ifndef STATEFIX_BASE_WORKERS_H
 #define STATEFIX_BASE_WORKERS_H
 
+#include "base/arena.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /*
  * Calls work(context, i) for each i below `count`, on at most `threads` threads, the caller's among
@@ -24,5 +27,18 @@ struct thread {
 bool thread_start(struct thread *thread, void *(*work)(void *context), void *context);
 /* Harmless if it never began or has been waited for. */
 void thread_join(struct thread *thread);
+
+/* Lets only so many threads in at a time. macOS has no semaphore that can be waited for so. */
+struct gate {
+    pthread_mutex_t lock;
+    pthread_cond_t freed;
+    size_t room;
+};
+
+/* It lasts as long as the arena. */
+struct gate *gate_new(struct arena *arena, size_t room);
+/* Returns false if no room came within `patience` milliseconds. Otherwise, gate_leave() later. */
+bool gate_enter(struct gate *gate, int64_t patience);
+void gate_leave(struct gate *gate);
 
 #endif

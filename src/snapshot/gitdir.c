@@ -124,8 +124,10 @@ static int start_library(const struct gitdir *git, struct error *err)
     /* The user's git configuration has no say here, and nothing in a repository is ever run. */
     for (size_t i = 0; i < COUNT_OF(levels) && code >= 0; i++)
         code = git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "");
+#if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 5
     if (code >= 0)
         code = git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+#endif
     if (code >= 0)
         code = git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
     started = code >= 0;

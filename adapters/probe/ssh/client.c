@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/instant.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -11,11 +12,18 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Data for a tunnel can lie in libssh2's buffers, where poll() does not see it. */
 #define LONGEST_POLL 100
+
+#if LIBSSH2_VERSION_NUM >= 0x010b01
+#define SET_CALLBACK(session, kind, function)                                                      \
+    libssh2_session_callback_set2(session, kind, (libssh2_cb_generic *)(function))
+#else
+#define SET_CALLBACK(session, kind, function)                                                      \
+    libssh2_session_callback_set(session, kind, (void *)(function))
+#endif
 
 static void stop_library(void *unused)
 {
@@ -86,8 +94,7 @@ bool ssh_wait(struct ssh_client *client)
 /* Returns 0 or an errno value. */
 static int connect_to(struct ssh_client *client, const struct addrinfo *address, int64_t patience)
 {
-    struct pollfd wanted = {
-        socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), POLLOUT, 0};
+    struct pollfd wanted = {platform_socket(address->ai_family), POLLOUT, 0};
     socklen_t size = sizeof(int);
     int code = 0;
 
@@ -158,8 +165,8 @@ static int shake_hands(struct ssh_client *client, struct ssh_hop *hop,
         memory_exhausted();
     libssh2_session_set_blocking(hop->session, 0);
     if (hop->tunnel) {
-        libssh2_session_callback_set(hop->session, LIBSSH2_CALLBACK_SEND, (void *)send_through);
-        libssh2_session_callback_set(hop->session, LIBSSH2_CALLBACK_RECV, (void *)receive_through);
+        SET_CALLBACK(hop->session, LIBSSH2_CALLBACK_SEND, send_through);
+        SET_CALLBACK(hop->session, LIBSSH2_CALLBACK_RECV, receive_through);
     }
     libssh2_session_method_pref(hop->session, LIBSSH2_METHOD_HOSTKEY,
                                 ssh_key_preference(client->arena, &record));
@@ -178,12 +185,8 @@ static int shake_hands(struct ssh_client *client, struct ssh_hop *hop,
 
 static bool pass_gate(struct ssh_client *client)
 {
-    int64_t until = instant_now() + client->settings->timeout;
-    struct timespec time = {(time_t)(until / SECOND), (long)(until % SECOND) * 1000000};
-
-    while (sem_timedwait(client->gate, &time) < 0)
-        if (errno != EINTR)
-            return false;
+    if (!gate_enter(client->gate, client->settings->timeout))
+        return false;
     client->deadline = instant_ticks() + client->settings->timeout;
     return true;
 }
@@ -199,7 +202,7 @@ static int enter_jump_host(struct ssh_client *client, const struct ssh_login *lo
         ssh_log_in(client, &client->jump, login, err) < 0)
         result = -1;
     if (client->gate)
-        sem_post(client->gate);
+        gate_leave(client->gate);
     return result;
 }
 

@@ -18,7 +18,7 @@ struct visit {
     struct ssh_client client;
     struct probe_request *request;
     struct ssh_route configured; /* as ~/.ssh/config has it */
-    sem_t *configured_gate, *recorded_gate;
+    struct gate *configured_gate, *recorded_gate;
     const struct ssh_route *taken;
     const char *config_problem, *failure;
 };
@@ -36,7 +36,7 @@ static void resolve(void *visits, size_t index)
         visit->config_problem = arena_strdup(&visit->arena, err.text);
 }
 
-static bool try_route(struct visit *visit, const struct ssh_route *route, sem_t *gate)
+static bool try_route(struct visit *visit, const struct ssh_route *route, struct gate *gate)
 {
     struct error err;
 
@@ -70,23 +70,15 @@ static void knock(void *visits, size_t index)
     try_route(visit, recorded, visit->recorded_gate);
 }
 
-static void destroy_gate(void *gate)
-{
-    sem_destroy(gate);
-}
-
-static sem_t *gate_for(struct arena *arena, struct map *gates, const struct ssh_login *jump)
+static struct gate *gate_for(struct arena *arena, struct map *gates, const struct ssh_login *jump)
 {
     if (!jump)
         return NULL;
 
     void **place = map_place(arena, gates, arena_printf(arena, "%s %d", jump->host, jump->port));
 
-    if (!*place) {
-        *place = ARENA_NEW(arena, sem_t);
-        sem_init(*place, 0, LOGINS_PER_JUMP_HOST);
-        arena_defer(arena, destroy_gate, *place);
-    }
+    if (!*place)
+        *place = gate_new(arena, LOGINS_PER_JUMP_HOST);
     return *place;
 }
 

@@ -6,9 +6,9 @@
 #define STATEFIX_ADAPTERS_PROBE_SSH_SSH_H
 
 #include "adapters/probe/probes.h"
+#include "base/workers.h"
 
 #include <libssh2.h>
-#include <semaphore.h>
 
 /* What all clients of a run share, and only read. */
 struct ssh_settings {
@@ -28,7 +28,7 @@ struct ssh_hop {
 struct ssh_client {
     struct arena *arena;
     const struct ssh_settings *settings;
-    sem_t *gate; /* limits the logins under way at one jump host; may be NULL */
+    struct gate *gate; /* limits the logins under way at one jump host; may be NULL */
     int64_t deadline;
     int socket;
     struct ssh_hop jump, target;

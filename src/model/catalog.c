@@ -52,6 +52,7 @@ static struct kind *read_kind(struct arena *arena, const json_t *entry)
         .marks = document_texts(arena, entry, "marks"),
         .engine = document_texts(arena, entry, "engine"),
         .replication = document_texts(arena, entry, "replication"),
+        .kubeconfig = json_object_get(entry, "kubeconfig"),
         .starts_empty = flag(entry, "starts_empty"),
         .borrows = read_locating(arena, json_object_get(entry, "borrows")),
         .scope = text_is(scope, "provider")   ? SCOPE_PROVIDER
@@ -77,6 +78,7 @@ static struct pairing *read_pairing(struct arena *arena, const json_t *entry)
         .role = document_text(entry, "role"),
         .engines = document_texts(arena, entry, "engines"),
         .settings = document_texts(arena, entry, "settings"),
+        .arguments = json_object_get(entry, "arguments"),
         .kubeconfig = flag(entry, "kubeconfig"),
         .portable = flag(entry, "portable"),
         .unless = document_texts(arena, entry, "unless"),
@@ -116,6 +118,8 @@ void catalog_add(struct catalog *catalog, const json_t *document)
         LIST_PUSH(arena, catalog->pairings, read_pairing(arena, entry));
     json_array_foreach (json_object_get(document, "resources"), i, entry)
         LIST_PUSH(arena, catalog->resources, entry);
+    json_array_foreach (json_object_get(document, "sign_ins"), i, entry)
+        LIST_PUSH(arena, catalog->sign_ins, entry);
     add_texts(arena, document, "unhosted", &catalog->unhosted);
     add_texts(arena, document, "addresses", &catalog->addresses);
     catalog->traits = (struct map){0};
@@ -155,6 +159,7 @@ static void merge_traits(struct arena *arena, const json_t *entry, struct traits
     add_texts(arena, entry, "identity", &traits->identity);
     add_texts(arena, entry, "applied", &traits->applied);
     add_texts(arena, entry, "born", &traits->born);
+    add_texts(arena, entry, "passes_on", &traits->passes_on);
     add_texts(arena, entry, "payload", &traits->payload);
     add_texts(arena, entry, "delete_script", &traits->delete_script);
     add_conditions(arena, entry, "hosted_when", &traits->hosted_when);

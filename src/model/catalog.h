@@ -49,8 +49,9 @@ struct kind {
     struct locating locating;
     const char *id_pattern;
     string_list created, addresses, marks;
-    string_list engine;      /* paths of a database server's engine */
-    string_list replication; /* paths that name its replicas, its source or its global cluster */
+    string_list engine;       /* paths of a database server's engine */
+    string_list replication;  /* paths that name its replicas, its source or its global cluster */
+    const json_t *kubeconfig; /* how a kubeconfig names one, or NULL */
     bool starts_empty;
     condition_list when;     /* which resources of those types are of this kind */
     struct locating borrows; /* fields that it lacks, from its provider's other resources */
@@ -74,13 +75,14 @@ struct containment {
 struct pairing {
     string_list packages;
     const char *role;
-    string_list engines;    /* if any: the database engines that it speaks to */
-    string_list settings;   /* the inputs that say where it connects */
-    bool kubeconfig;        /* the first of those is a kubeconfig */
-    bool portable;          /* what it manages comes along when the parent is restored elsewhere */
-    string_list unless;     /* inputs that, when set, mean it connects nowhere */
-    string_list exceptions; /* types that outlive the parent */
-    string_list only;       /* if any: the types that are known to live in it */
+    string_list engines;     /* if any: the database engines that it speaks to */
+    string_list settings;    /* the inputs that say where it connects */
+    const json_t *arguments; /* those of a Terraform provider block that do, by what they give */
+    bool kubeconfig;         /* the first of those is a kubeconfig */
+    bool portable;           /* what it manages comes along when the parent is restored elsewhere */
+    string_list unless;      /* inputs that, when set, mean it connects nowhere */
+    string_list exceptions;  /* types that outlive the parent */
+    string_list only;        /* if any: the types that are known to live in it */
 };
 
 /* Everything that the catalog says of one type. */
@@ -96,6 +98,7 @@ struct traits {
     bool provisioner, credential;
     string_list identity, applied, born, payload;
     string_list delete_script;
+    string_list passes_on; /* the arguments that its attributes are made from */
     const char *on_removal, *blocks_plan;
 };
 
@@ -105,7 +108,7 @@ struct catalog {
     LIST(struct pairing *) pairings;
     string_list unhosted;  /* packages that never run on a parent */
     string_list addresses; /* paths at which a type of any kind may hold an address of its own */
-    LIST(const json_t *) resources;
+    LIST(const json_t *) resources, sign_ins;
     struct map traits;
 };
 

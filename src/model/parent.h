@@ -44,6 +44,7 @@ struct parent {
     const struct ssh_route *route;   /* for a host known only by its address */
     struct parent *same_address_as;  /* the cloud parent that has that address now, or NULL */
     const struct provider *provider; /* when it stands for wherever a provider connects */
+    const json_t *provider_settings; /* see probe_request.h; or NULL */
     const json_t *check;             /* the user's way of checking it, or NULL */
     string_list addresses;           /* lower case; may be secrets */
     LIST(struct group *) groups;     /* an edge to one of these is an edge to it */

@@ -50,10 +50,14 @@ static const char *request_key(struct arena *arena, const struct parent *parent)
 
     if (parent->check)
         return arena_printf(arena, "%p", (const void *)parent->check);
-    if (!unique && !parent->siblings)
+    if (!unique && !parent->siblings && !parent->provider_settings)
         return parent->key;
-    return arena_printf(arena, "%s\n%s\n%p", parent->key, text_or(unique, ""),
-                        (void *)parent->siblings);
+
+    struct buf key = {0};
+    buf_printf(&key, "%s\n%s\n%p", parent->key, text_or(unique, ""), (void *)parent->siblings);
+    if (parent->provider_settings)
+        document_dump(parent->provider_settings, &key);
+    return buf_finish(&key, arena).data;
 }
 
 static const struct probe_request *ask(struct probe_queue *queue, const struct parent *parent)
@@ -68,7 +72,8 @@ static const struct probe_request *ask(struct probe_queue *queue, const struct p
                                           .fields = &parent->fields,
                                           .siblings = parent->siblings,
                                           .route = parent->route,
-                                          .check = parent->check};
+                                          .check = parent->check,
+                                          .provider_settings = parent->provider_settings};
         LIST_PUSH(queue->arena, queue->open, request);
         *place = request;
     }

@@ -1,4 +1,4 @@
-/* Expressions and bodies as partial values. */
+/* Expressions as partial values. */
 #include "adapters/project/resolver.h"
 
 #include "base/text.h"
@@ -22,8 +22,8 @@ const struct scope *scope_in(struct resolver *resolver, struct instance *instanc
                      (struct scope){item->file, instance->object->module, .self = instance});
 }
 
-static const struct scope *bind(struct resolver *resolver, const struct scope *outer,
-                                const char *name, struct thunk *value)
+const struct scope *scope_bind(struct resolver *resolver, const struct scope *outer,
+                               const char *name, struct thunk *value)
 {
     struct scope scope = *outer;
 
@@ -219,32 +219,11 @@ static struct partial *evaluate_splat(struct resolver *resolver, const struct sc
     for (size_t i = 0; i < members->members.count; i++) {
         struct member member = members->members.items[i];
 
-        member.value = thunk_new(resolver, bind(resolver, scope, SPLAT_ELEMENT, member.value),
+        member.value = thunk_new(resolver, scope_bind(resolver, scope, SPLAT_ELEMENT, member.value),
                                  expr->first->next);
         partial_add(resolver, list, member, i < members->settled);
     }
     return list;
-}
-
-static bool is_sure(const struct partial *collection, size_t position)
-{
-    return !collection->open ||
-           (collection->kind == PARTIAL_LIST && position < collection->settled);
-}
-
-static struct thunk *key_at(struct resolver *resolver, const struct partial *collection,
-                            size_t position)
-{
-    const struct member *member = &collection->members.items[position];
-    struct site site = collection->site;
-
-    if (collection->is_set)
-        return member->value;
-    if (member->key)
-        return thunk_of(resolver, partial_literal(resolver, PARTIAL_STRING, site, member->key));
-    if (is_sure(collection, position))
-        return thunk_of(resolver, partial_number(resolver, site, (double)position));
-    return thunk_of(resolver, partial_unknown(resolver, site, "the keys are not known"));
 }
 
 /* `key => value...` */
@@ -272,13 +251,14 @@ static struct partial *evaluate_for(struct resolver *resolver, const struct scop
     source = partial_members(resolver, source);
     for (size_t i = 0; i < source->members.count && resolver->steps_left; i++) {
         struct member member = source->members.items[i];
-        const struct scope *inner = bind(resolver, scope, expr->text, member.value);
+        const struct scope *inner = scope_bind(resolver, scope, expr->text, member.value);
 
         if (expr->key_name)
-            inner = bind(resolver, inner, expr->key_name, key_at(resolver, source, i));
+            inner =
+                scope_bind(resolver, inner, expr->key_name, partial_key_at(resolver, source, i));
 
         const char *kept = evaluate_selector(resolver, inner, condition)->text;
-        bool sure = is_sure(source, i) && text_is(kept, "true");
+        bool sure = partial_is_sure_at(source, i) && text_is(kept, "true");
         if (text_is(kept, "false"))
             continue;
         member.key = key ? partial_key_text(resolver, evaluate(resolver, inner, key)) : NULL;
@@ -445,93 +425,4 @@ struct partial *evaluate(struct resolver *resolver, const struct scope *scope,
     /* What is computed from unknowns, or holds members not yet evaluated, could still fail. */
     resolver->may_fail |= !selects && !partial_is_literal(value);
     return resolver->steps_left ? value : partial_too_complex(resolver, site);
-}
-
-static struct partial *body_in(struct resolver *resolver, const struct scope *scope,
-                               const struct item *block);
-
-static void add_dynamic(struct resolver *resolver, const struct scope *scope,
-                        const struct item *block, struct partial *list)
-{
-    const struct item *for_each = hcl_argument(block->body, "for_each");
-    const struct item *content = hcl_block(block->body, "content");
-    const char *iterator = text_or(hcl_word(block->body, "iterator"), block->labels.items[0]);
-
-    if (!for_each || !content)
-        return;
-
-    struct partial *source = partial_members(resolver, evaluate(resolver, scope, for_each->value));
-    for (size_t i = 0; i < source->members.count && resolver->steps_left; i++) {
-        struct partial *each = partial_new(resolver, PARTIAL_MAP, site_of(block));
-
-        partial_add(resolver, each, (struct member){"key", key_at(resolver, source, i)}, true);
-        partial_add(resolver, each, (struct member){"value", source->members.items[i].value}, true);
-
-        const struct scope *inner = bind(resolver, scope, iterator, thunk_of(resolver, each));
-        partial_add(resolver, list,
-                    (struct member){NULL, thunk_of(resolver, body_in(resolver, inner, content))},
-                    is_sure(source, i));
-    }
-}
-
-static void add_block(struct resolver *resolver, const struct scope *scope,
-                      const struct item *block, struct partial *body, struct map *lists)
-{
-    bool dynamic = text_is(block->name, "dynamic") && block->labels.count;
-    const char *type = dynamic ? block->labels.items[0] : block->name;
-    struct thunk *list = map_get(lists, type);
-    const char *assumed = resolver->assumed;
-
-    if (!list) {
-        list = thunk_of(resolver, partial_new(resolver, PARTIAL_LIST, site_of(block)));
-        *map_place(resolver->arena, lists, type) = list;
-        partial_add(resolver, body, (struct member){type, list}, true);
-    }
-    resolver->assumed = list->assumed;
-    if (dynamic)
-        add_dynamic(resolver, scope, block, list->value);
-    else
-        partial_add(resolver, list->value,
-                    (struct member){NULL, thunk_of(resolver, body_in(resolver, scope, block))},
-                    true);
-    list->assumed = resolver->assumed;
-    resolver->assumed = assumed;
-}
-
-static struct partial *body_in(struct resolver *resolver, const struct scope *scope,
-                               const struct item *block)
-{
-    struct partial *body = partial_new(resolver, PARTIAL_MAP, site_of(block));
-    struct map lists = {0};
-
-    if (!resolver_descend(resolver))
-        return partial_too_complex(resolver, body->site);
-    HCL_EACH (item, block->body) {
-        /* An override file's items are among the others. */
-        if (item->file != scope->file) {
-            struct scope moved = *scope;
-
-            moved.file = item->file;
-            scope = scope_new(resolver, moved);
-        }
-        if (!item->value) {
-            add_block(resolver, scope, item, body, &lists);
-            continue;
-        }
-
-        struct thunk *value = thunk_new(resolver, scope, item->value);
-        if (map_get(&body->by_key, item->name))
-            value->value = partial_noted(
-                resolver, unreadable_at(resolver->arena, item->file, item->line,
-                                        "an argument is set twice", "remove one of them"));
-        partial_add(resolver, body, (struct member){item->name, value}, true);
-    }
-    resolver->depth--;
-    return resolver->steps_left ? body : partial_too_complex(resolver, body->site);
-}
-
-struct partial *evaluate_body(struct resolver *resolver, struct instance *instance,
-                              const struct item *block)
-{
-    return body_in(resolver, scope_in(resolver, instance, block), block);
 }

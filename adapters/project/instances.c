@@ -351,32 +351,57 @@ struct partial *object_members(struct resolver *resolver, struct object *object,
 }
 
 /* In `for_each = toset(aws_instance.web[*].public_ip)`, a key is one instance's address. */
-static struct partial *reference_with_value(struct resolver *resolver, struct partial *set,
-                                            const char *key)
+static void match_keys(struct resolver *resolver, struct object *object, struct partial *set)
 {
-    if (!set->by_key.count) {
-        *map_place(resolver->arena, &set->by_key, "") = NULL;
-        EACH (member, set->members) {
-            struct partial *element = thunk_force(resolver, member->value);
-            const char *text = partial_key_text(resolver, element);
+    const char *assumed = resolver->assumed;
+    const struct partial *members = partial_members(resolver, set);
 
-            if (!text)
-                continue;
+    object->has_key_sources = true;
+    EACH (member, members->members) {
+        struct partial *element = thunk_force(resolver, member->value);
+        const char *text = partial_key_text(resolver, element);
 
-            /* Where two have the same value, neither is known to be meant. */
-            void **place = map_place(resolver->arena, &set->by_key, text);
-            *place = *place ? set : element;
-        }
+        object->has_unmatched_key |= !text && element->kind != PARTIAL_UNKNOWN;
+        if (!text)
+            continue;
+
+        /* Where two have the same value, neither is known to be meant. */
+        void **place = map_place(resolver->arena, &object->key_sources, text);
+        *place = *place ? set : element;
     }
+    resolver->assumed = assumed;
+}
 
-    const struct partial *element = map_get(&set->by_key, key);
-    if (!element || element->kind != PARTIAL_REFERENCE)
-        return NULL;
+static struct partial *set_element(struct resolver *resolver, struct instance *instance,
+                                   struct partial *set, struct site site)
+{
+    struct object *object = instance->object;
+    struct partial *known;
 
-    struct partial *known = partial_new(resolver, PARTIAL_REFERENCE, element->site);
-    *known = *element;
-    known->text = key;
+    if (!object->has_key_sources)
+        match_keys(resolver, object, set);
+
+    const struct partial *element = map_get(&object->key_sources, instance->key);
+    if (element && element->kind == PARTIAL_REFERENCE) {
+        known = partial_new(resolver, PARTIAL_REFERENCE, element->site);
+        *known = *element;
+    } else if (!element && object->has_unmatched_key) {
+        known = partial_unknown(resolver, site, "it is a key that matches nothing in the state");
+    } else {
+        known = partial_new(resolver, PARTIAL_STRING, site);
+    }
+    known->text = instance->key;
     return known;
+}
+
+/* A list that for_each accepts is a set, in which a key is its own value. */
+static bool is_set(const struct partial *value)
+{
+    if (value->kind == PARTIAL_CHOICE)
+        EACH (branch, value->parts)
+            if (is_set(*branch) && (*branch)->members.count)
+                return true;
+    return value->kind == PARTIAL_LIST;
 }
 
 struct partial *instance_repetition(struct resolver *resolver, struct instance *instance,
@@ -385,29 +410,19 @@ struct partial *instance_repetition(struct resolver *resolver, struct instance *
     struct object *object = instance->object;
     enum repetition repetition = repetition_of(resolver, object);
     const char *key = instance->kind == INSTANCE_EXACT ? key_or_first(instance->key) : NULL;
+    bool wants_value = text_is(word, "value");
     size_t index;
 
     if (repetition == REPEATED_BY_COUNT && partial_as_index(key, &index))
         return partial_number(resolver, site, (double)index);
-    if (repetition != REPEATED_BY_KEY || (!instance->key && !text_is(word, "value")))
+    if (repetition != REPEATED_BY_KEY || (!instance->key && !wants_value))
         return partial_unknown(resolver, site, "the instance is not known");
 
     struct partial *source = called_for(resolver, object);
-    if (text_is(word, "value") && (source->kind != PARTIAL_LIST || !instance->key)) {
-        source = thunk_force_named(resolver, object->repeater);
-        /* A list among the branches is a set, in which a key is its own value. */
-        bool has_set = false;
-        if (source->kind == PARTIAL_CHOICE && instance->key)
-            EACH (branch, source->parts)
-                has_set |= (*branch)->kind == PARTIAL_LIST && (*branch)->members.count;
-        if (!has_set)
-            return partial_select(resolver, source, instance->key);
-        return partial_unknown(resolver, site, "for_each is one of several sets");
-    }
-
-    const char *assumed = resolver->assumed;
-    struct partial *reference =
-        source->kind == PARTIAL_LIST ? reference_with_value(resolver, source, key) : NULL;
-    resolver->assumed = assumed;
-    return reference ? reference : partial_literal(resolver, PARTIAL_STRING, site, instance->key);
+    if (instance->key && is_set(source))
+        return set_element(resolver, instance, source, site);
+    if (wants_value)
+        return partial_select(resolver, thunk_force_named(resolver, object->repeater),
+                              instance->key);
+    return partial_literal(resolver, PARTIAL_STRING, site, instance->key);
 }

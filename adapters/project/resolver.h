@@ -45,7 +45,7 @@ struct partial {
     enum partial_kind kind;
     unsigned visit; /* the last traversal that met it */
     struct site site;
-    const char *text; /* a literal; or a reference's value, where it is an instance's key */
+    const char *text; /* a literal; or the value of anything that is an instance's key */
     union {
         const struct origin *note;
         struct object *object;
@@ -109,6 +109,8 @@ struct object {
     LIST(struct instance *) recorded; /* those that the state has */
     struct instance *any, *unrecorded;
     struct thunk *repeater; /* its count or for_each */
+    struct map key_sources; /* if that is a set, its elements by their text */
+    bool has_key_sources, has_unmatched_key;
 };
 
 enum instance_kind {
@@ -204,6 +206,11 @@ struct partial *thunk_force_named(struct resolver *resolver, struct thunk *thunk
 const struct scope *scope_new(struct resolver *resolver, struct scope scope);
 const struct scope *scope_in(struct resolver *resolver, struct instance *instance,
                              const struct item *item);
+const struct scope *scope_bind(struct resolver *resolver, const struct scope *outer,
+                               const char *name, struct thunk *value);
+
+/* bodies.c */
+
 /* A body as a map, in which the blocks of one type are a list. */
 struct partial *evaluate_body(struct resolver *resolver, struct instance *instance,
                               const struct item *block);
@@ -216,6 +223,10 @@ struct partial *partial_index(struct resolver *resolver, struct partial *from,
                               const struct partial *key);
 /* A list or a map, whatever it is given. */
 struct partial *partial_members(struct resolver *resolver, struct partial *value);
+/* Of a list's or map's member: whether its presence and place are known, and its key in a loop. */
+bool partial_is_sure_at(const struct partial *collection, size_t position);
+struct thunk *partial_key_at(struct resolver *resolver, const struct partial *collection,
+                             size_t position);
 /* A literal's text, or else what the state has for a reference; or NULL. Only to match keys by. */
 const char *partial_key_text(struct resolver *resolver, const struct partial *value);
 
@@ -224,7 +235,7 @@ const char *partial_key_text(struct resolver *resolver, const struct partial *va
 struct partial *evaluate_operator(struct resolver *resolver, const struct scope *scope,
                                   const struct expr *expr);
 
-/* functions.c, with collection_functions.c and text_functions.c */
+/* functions.c, and the tables in *_functions.c */
 
 struct call {
     struct resolver *resolver;
@@ -288,7 +299,7 @@ struct partial *variable_value(struct resolver *resolver, struct instance *modul
 struct partial *convert_to_type(struct resolver *resolver, struct partial *value,
                                 const struct scope *scope, const struct expr *type);
 
-/* terragrunt.c */
+/* terragrunt.c and terragrunt_module.c */
 
 /* The root module of the unit in the project's directory; NULL if that is no unit. */
 struct module_files *terragrunt_load(struct resolver *resolver);

@@ -224,3 +224,24 @@ const char *partial_key_text(struct resolver *resolver, const struct partial *va
     }
     return text_join(resolver->arena, &texts, "");
 }
+
+bool partial_is_sure_at(const struct partial *collection, size_t position)
+{
+    return !collection->open ||
+           (collection->kind == PARTIAL_LIST && position < collection->settled);
+}
+
+struct thunk *partial_key_at(struct resolver *resolver, const struct partial *collection,
+                             size_t position)
+{
+    const struct member *member = &collection->members.items[position];
+    struct site site = collection->site;
+
+    if (collection->is_set)
+        return member->value;
+    if (member->key)
+        return thunk_of(resolver, partial_literal(resolver, PARTIAL_STRING, site, member->key));
+    if (partial_is_sure_at(collection, position))
+        return thunk_of(resolver, partial_number(resolver, site, (double)position));
+    return thunk_of(resolver, partial_unknown(resolver, site, "the keys are not known"));
+}

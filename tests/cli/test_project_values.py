@@ -238,7 +238,8 @@ def test_element_does_not_wrap_onto_a_live_instance_when_the_last_was_dropped(pr
         ("toset(var.unset)", "vm.web[each.key].ip", "ab"),
         ("toset(var.unset)", "vm.web[each.value].ip", "ab"),
         ("toset(values(vm.web)[*].ip)", "each.value", ["192.0.2.1", "192.0.2.2"]),
-        ('{ for v in vm.web : "at ${v.ip}" => v }', "each.value.ip", ["at 192.0.2.1", "at 192.0.2.2"]),
+        ('{ for v in vm.web : "_${v.ip}" => v }', "each.value.ip", ["_192.0.2.1", "_192.0.2.2"]),
+        ('var.unset ? toset(["a", "b"]) : []', "vm.web[each.value].ip", "ab"),
     ],
 )
 def test_instances_are_matched_by_key(project, for_each, host, keys):
@@ -255,6 +256,20 @@ def test_a_key_that_is_an_old_address_is_not_the_instance(project):
     project.record("vm.web", ip="192.0.2.1")
     project.record('null_resource.setup["192.0.2.9"]')
     assert project.hosts() == ["'192.0.2.9'"]
+
+
+def test_a_key_whose_instance_was_dropped_is_not_taken_for_a_literal(project):
+    vms(project, "for_each = toset([vm.web.ip])", "each.value", 'resource "vm" "web" {}')
+    project.record('null_resource.setup["192.0.2.9"]')
+    assert project.hosts() == ["unknown"]
+
+
+def test_many_instances_share_the_list_that_they_index(project):
+    """Built once for each, it would use up the budget of steps."""
+    vms(project, "count = 2000", "vm.web.*.ip[count.index]", 'resource "vm" "web" { count = 2000 }')
+    for name in ("vm.web", "null_resource.setup"):
+        project.record(*(f"{name}[{i}]" for i in range(2000)))
+    assert project.hosts() == [f"vm.web[{i}]:ip" for i in range(2000)]
 
 
 def test_instances_of_modules_are_told_apart(project):

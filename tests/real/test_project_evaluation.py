@@ -117,7 +117,8 @@ def test_the_address_in_a_real_state_leads_to_the_block_that_was_used(lab, sf):
     """Inheritance, a `providers` map, a block in a module, and OpenTofu's for_each."""
     reads = 'data "aws_region" "it" {}\n'
     sf.write("plain/main.tf", reads)
-    sf.write("own/main.tf", 'variable "region" {}\nprovider "aws" { region = var.region }\n' + reads)
+    own = 'variable "region" {}\nprovider "aws" { region = var.region }\n'
+    sf.write("own/main.tf", own + reads)
     project = Project(lab, sf, "tofu", text=PROVIDERS)
     project("init")
     project.apply()

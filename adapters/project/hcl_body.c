@@ -1,6 +1,4 @@
 /* Bodies: arguments and blocks. */
-#include "adapters/project/hcl.h"
-
 #include "adapters/project/hcl_parser.h"
 
 #include <string.h>

@@ -153,8 +153,8 @@ def in_cluster(name: str) -> list[dict[str, object]]:
 
     provider = entry("pulumi:providers:kubernetes", {"context": name})
     entries = [provider]
-    for kind, where in (("Namespace", {}), ("ConfigMap", {"namespace": "app"})):
-        metadata = {"name": "app", "uid": f"{name}-{kind}", **where}
+    for kind, namespace in (("Namespace", ""), ("ConfigMap", "app")):
+        metadata = {"name": "app", "uid": f"{name}-{kind}", "namespace": namespace}
         outputs = {"apiVersion": "v1", "kind": kind, "metadata": metadata}
         through = {"provider": f"{provider['urn']}::{name}"}
         entries.append({**entry(f"kubernetes:core/v1:{kind}", dict(outputs)), **through})

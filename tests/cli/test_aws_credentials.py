@@ -227,12 +227,13 @@ def test_a_custom_certificate_authority(sf):
 def test_fips_endpoints_are_botocores(sf, aws, kind, region, host):
     builder = Terraform()
     link = f"{builder.add('vault_mount', 'child', {})}={add_parent(builder, sample(kind, 1), 'p')}"
-    text = builder.dump().replace("us-east-1", region)
-    state = sf.write("state.json", text.replace("arn:aws:", "arn:aws-us-gov:") if "gov" in region else text)
-    sf.write("home/.aws/config", f"[default]\n{keys('K')}" + "use_fips_endpoint=true" * ("gov" in region))
+    partition, in_profile = ("aws-us-gov", True) if "gov" in region else ("aws", False)
+    text = builder.dump().replace("us-east-1", region).replace("arn:aws:", f"arn:{partition}:")
+    state = sf.write("state.json", text)
+    sf.write("home/.aws/config", f"[default]\n{keys('K')}use_fips_endpoint = {in_profile}\n")
     with Proxy() as proxy:
         env = {"AWS_ENDPOINT_URL": None, "https_proxy": proxy.address}
-        env["AWS_USE_FIPS_ENDPOINT"] = None if "gov" in region else "true"
+        env["AWS_USE_FIPS_ENDPOINT"] = None if in_profile else "true"
         sf.scan(state, "--link", link, env=env)
         sf.scan(state, "--link", link, env={**env, "AWS_ENDPOINT_URL_STS": aws.url})
     sts = "sts" if "gov" in region else "sts-fips"

@@ -198,7 +198,7 @@ def test_the_providers_kubeconfig_is_read_beside_kubectls(world, sf, variable, k
     namespace = add_object(builder, "app", "Namespace")
     inside = add_object(builder, "settings", namespace="app")
     # Both files call their context "c".
-    text = kubeconfig(world["kubernetes"].url).replace('current-context": "c', 'current-context": "')
+    text = kubeconfig(world["kubernetes"].url).replace('-context": "c', '-context": "')
     sf.write("home/provider.yaml", text)
     sf.env["KUBECONFIG"] = kubectls and sf.write("kubeconfig", kubeconfig(kubectls))
     sf.env[variable] = "missing:" * variable.endswith("S") + "~/provider.yaml"

@@ -1,13 +1,14 @@
-"""A direct check that was due and failed keeps an object. One that a deleted cluster fails does not."""
+"""A direct check that was due and failed keeps an object, unless a deletion would explain it."""
 
 import base64
 import json
+import socket
 
 import pytest
 from aws_standin import Reply
 from support.clouds import kube_status
 from support.network import CLOSED, Proxy, certify, serve_tls, silent_listener
-from support.parents import Pulumi, add_object, add_parent, sample
+from support.parents import Pulumi, Terraform, add_object, add_parent, sample
 from support.states import kubeconfig
 
 FAILING_PLUGIN = {"exec": {"apiVersion": "v", "command": "false"}}
@@ -127,6 +128,35 @@ def test_a_proxy_that_refuses_and_one_that_finds_nothing(kube, outcome, scheme, 
     with Proxy(refusal=refusal) as proxy:
         assert outcome(config(kube.url, proxy_url=f"{scheme}://{proxy.address}")) == expected
     assert outcome(config(kube.url, proxy_url=f"{scheme}://{CLOSED}")) == "undecided"
+
+
+def test_a_proxy_that_waits_for_a_silent_server_and_one_that_is_silent_itself(kube, outcome):
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as proxy:
+        text = config(kube.url, proxy_url=f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        assert outcome(text, "--timeout", "300ms") == "remove"
+        # That connection fills its queue, so the next is never taken up.
+        assert outcome(text, "--timeout", "300ms") == "undecided"
+
+
+def test_a_stale_context_that_fits_an_inference_does_not_hide_the_current_one(sf, world, kube):
+    builder, cluster = Terraform(), sample("aws-eks-cluster", 1)
+    authority = base64.b64encode((sf.directory / "kube/other.test.crt").read_bytes()).decode()
+    cluster.attributes.update(
+        endpoint=f"https://{CLOSED}", certificate_authority=[{"data": authority}]
+    )
+    world["aws"].put(sample("aws-eks-cluster", 2))
+    through = builder.provider("kubernetes", "via", {}, add_parent(builder, cluster, "cluster"))
+    inside = add_object(builder, "settings", namespace="app", through=through)
+    file = json.loads(config(kube.url))
+    stale = {"server": f"https://{CLOSED}", "certificate-authority-data": authority}
+    file["clusters"].append({"name": "stale", "cluster": stale})
+    file["contexts"].append({"name": "stale", "context": {"cluster": "stale"}})
+    sf.env["KUBECONFIG"] = sf.write("kube/config", json.dumps(file))
+    assert inside in world.scan(builder).remove
+    kube.hold("settings", namespace="app")
+    assert inside in world.scan(builder).survives
+    kube.intercept = lambda request: kube.denied
+    assert inside in world.scan(builder).undecided
 
 
 def test_a_denial_by_a_cluster_that_is_shown_to_be_another(sf, kube, outcome):

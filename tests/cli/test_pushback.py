@@ -85,10 +85,13 @@ def test_a_few_requests_that_hang_do_not_stop_the_rest(world):
     builder, aws = many(world, "aws-eks-cluster", 8, 6), world["aws"]
     slow = [f"/clusters/app{number}" for number in range(4)]
     aws.intercept = lambda request: request.path in slow and Reply(hang=True)
-    assert tally(world.scan(builder, "--timeout", "500ms")) == {"unknown": 4, "present": 2, "gone": 2}
+    report = world.scan(builder, "--timeout", "500ms")
+    assert tally(report) == {"unknown": 4, "present": 2, "gone": 2}
 
 
-@pytest.mark.parametrize("offset, said", [(-3630, "60m ahead of"), (1230, "20m behind"), (60, None)])
+@pytest.mark.parametrize(
+    "offset, said", [(-3630, "60m ahead of"), (1230, "20m behind"), (60, None)]
+)
 def test_a_wrong_clock_is_named(world, offset, said):
     builder, refusal = many(world, "aws-eks-cluster", 1, 1), query_error(403, "RequestExpired")
     refusal.headers["Date"] = email.utils.formatdate(time.time() + offset, usegmt=True)

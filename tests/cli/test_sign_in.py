@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 import json
+import subprocess
 import time
 
 import pytest
@@ -133,13 +134,17 @@ class TestAzure:
         assert parts(asked)[1] == {"api-version": "7.1", "serviceConnectionId": "link"}
         assert self.proof(world, issuer) == {"client_assertion": SECRET}
 
-    @pytest.mark.parametrize("form", ["pfx", "base64", "pem"])
+    @pytest.mark.parametrize("form", ["pfx", "base64", "pem", "legacy"])
     def test_a_certificate(self, sf, world, issuer, scan, form):
         certificate = certificate_for(rsa_key(), "principal")
         locked = serialization.BestAvailableEncryption(SECRET.encode())
         archive = pkcs12.serialize_key_and_certificates(b"n", rsa_key(), certificate, None, locked)
         pem = certificate.public_bytes(PEM) + pem_of(rsa_key())
+        if form == "legacy":
+            export = ["openssl", "pkcs12", "-export", "-legacy", "-passout", f"pass:{SECRET}"]
+            archive = subprocess.check_output([*export, "-in", sf.write("c.pem", pem)])
         env = {
+            "legacy": {"ARM_CLIENT_CERTIFICATE_PATH": sf.write("c.pfx", archive)},
             "pfx": {"ARM_CLIENT_CERTIFICATE_PATH": sf.write("c.pfx", archive)},
             "base64": {"ARM_CLIENT_CERTIFICATE": base64.encodebytes(archive).decode()},
             "pem": {"AZURE_CLIENT_CERTIFICATE_PATH": sf.write("c.pem", pem)},

@@ -10,10 +10,17 @@
 /* In the wrong cluster none is found, and a large state must not make that slow. */
 #define MAX_WITNESSES 128
 
+/* One way to choose a context. */
+struct attempt {
+    const struct kube_config *config;
+    bool by_current; /* whatever the state suggests */
+};
+
 /* Where the objects of one provider are looked for. */
 struct cluster {
     const struct kube_config *config;
     const struct siblings *siblings;
+    const char *chosen; /* the context's name, or NULL */
     struct kube_client *client;
     const char *problem;  /* why there is no client */
     const char *proof;    /* what shows that it is the state's own, or NULL */
@@ -90,14 +97,15 @@ static bool pinned_is_found(struct probe_context *probes)
 }
 
 /* Chooses the context, and sends its first call. */
-static struct cluster *cluster_for(struct probe_context *probes, const struct kube_config *config,
+static struct cluster *cluster_for(struct probe_context *probes, struct attempt attempt,
                                    const struct siblings *siblings)
 {
     static const struct siblings none;
+    const struct kube_config *config = attempt.config;
     struct cluster *cluster =
         probe_session(probes,
-                      arena_printf(probes->arena, "kubernetes probe %p %p", (const void *)config,
-                                   (const void *)siblings),
+                      arena_printf(probes->arena, "kubernetes probe %d %p %p", attempt.by_current,
+                                   (const void *)config, (const void *)siblings),
                       sizeof *cluster);
     const struct kube_context *context = NULL;
     struct error err;
@@ -106,8 +114,10 @@ static struct cluster *cluster_for(struct probe_context *probes, const struct ku
         return cluster;
     cluster->config = config;
     cluster->siblings = siblings = siblings ? siblings : &none;
-    if (kube_config_pick(probes->arena, config, best_context(probes, config, siblings), &context,
-                         &err) < 0 &&
+
+    const char *name = attempt.by_current ? NULL : best_context(probes, config, siblings);
+    cluster->chosen = text_or(name, config->current);
+    if (kube_config_pick(probes->arena, config, name, &context, &err) < 0 &&
         !(context && context->server)) {
         cluster->problem = arena_strdup(probes->arena, err.text);
         cluster->obstructed = config->problem || (config->pinned && !pinned_is_found(probes));
@@ -232,16 +242,16 @@ static const struct kube_discovery *discover(struct kube_client *client, bool re
     return *place;
 }
 
-static void ask_through(struct probe_context *probes, const struct kube_config *config,
+static void ask_through(struct probe_context *probes, struct attempt attempt,
                         const probe_request_list *requests)
 {
     search_list searches = {0};
     struct map discoveries = {0};
 
     EACH (request, *requests)
-        cluster_for(probes, config, (*request)->siblings);
+        cluster_for(probes, attempt, (*request)->siblings);
     EACH (request, *requests) {
-        struct cluster *cluster = cluster_for(probes, config, (*request)->siblings);
+        struct cluster *cluster = cluster_for(probes, attempt, (*request)->siblings);
         const struct kube_discovery *discovery =
             cluster->client ? discover(cluster->client, (*request)->recheck, &discoveries) : NULL;
 
@@ -273,28 +283,49 @@ static void ask_through(struct probe_context *probes, const struct kube_config *
         conclude(*search);
 }
 
-/* What one configuration leaves unknown is put to the next. An obstruction in either counts. */
+/* If an inference is wrong, the context that fits it is stale, and the objects live elsewhere. */
+static bool is_worth_asking(struct probe_context *probes, struct attempt attempt,
+                            const struct probe_request *request)
+{
+    const struct siblings *siblings = request->siblings;
+
+    if (request->result != PROBE_UNKNOWN)
+        return false;
+    return !attempt.by_current ||
+           (siblings && siblings->inferred && attempt.config->current &&
+            !text_is(cluster_for(probes, (struct attempt){attempt.config}, siblings)->chosen,
+                     attempt.config->current));
+}
+
+/* For what is still unknown. An obstruction counts, whichever attempt met it. */
+static void ask_again(struct probe_context *probes, struct attempt attempt,
+                      const probe_request_list *requests)
+{
+    probe_request_list open = {0}, copies = {0};
+
+    EACH (request, *requests)
+        if (is_worth_asking(probes, attempt, *request)) {
+            struct probe_request *copy = ARENA_NEW(probes->arena, struct probe_request);
+
+            *copy = **request;
+            copy->obstructed = false;
+            LIST_PUSH(probes->arena, open, *request);
+            LIST_PUSH(probes->arena, copies, copy);
+        }
+    ask_through(probes, attempt, &copies);
+    for (size_t i = 0; i < open.count; i++)
+        if (copies.items[i]->result != PROBE_UNKNOWN || copies.items[i]->obstructed)
+            *open.items[i] = *copies.items[i];
+}
+
 static void ask(struct probe_context *probes, const probe_request_list *requests)
 {
     const kube_config_list *configs = kube_configs_load(probes);
 
-    ask_through(probes, configs->items[0], requests);
-    for (size_t i = 1; i < configs->count; i++) {
-        probe_request_list open = {0}, copies = {0};
-
-        EACH (request, *requests)
-            if ((*request)->result == PROBE_UNKNOWN) {
-                struct probe_request *copy = ARENA_NEW(probes->arena, struct probe_request);
-
-                *copy = **request;
-                copy->obstructed = false;
-                LIST_PUSH(probes->arena, open, *request);
-                LIST_PUSH(probes->arena, copies, copy);
-            }
-        ask_through(probes, configs->items[i], &copies);
-        for (size_t j = 0; j < open.count; j++)
-            if (copies.items[j]->result != PROBE_UNKNOWN || !open.items[j]->obstructed)
-                *open.items[j] = *copies.items[j];
+    EACH (config, *configs) {
+        (config == configs->items ? ask_through : ask_again)(probes, (struct attempt){*config},
+                                                             requests);
+        ask_again(probes, (struct attempt){*config, true}, requests);
     }
 }
 

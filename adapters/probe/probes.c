@@ -54,6 +54,7 @@ void probe_answer(struct probe_context *context, struct probe_request *request,
     va_start(values, format);
     request->evidence = arena_vprintf(context->arena, format, values);
     request->result = result;
+    request->answered = instant_ticks();
     va_end(values);
 }
 
@@ -100,33 +101,44 @@ static void ask_all(struct probe_context *context, const probe_request_list *req
                          (*request)->probe);
 }
 
-static void wait_to_recheck(void)
+static void recheck(struct probe_context *context, const probe_request_list *requests)
 {
-    int64_t until = instant_ticks() + probe_recheck_delay();
+    int64_t latest = 0, delay = probe_recheck_delay();
 
-    for (int64_t left; (left = until - instant_ticks()) > 0;)
+    EACH (request, *requests) {
+        latest = (*request)->answered > latest ? (*request)->answered : latest;
+        (*request)->result = PROBE_UNKNOWN;
+        (*request)->evidence = NULL;
+        (*request)->recheck = true;
+    }
+    for (int64_t left; requests->count && (left = latest + delay - instant_ticks()) > 0;)
         poll(NULL, 0, (int)(left < SECOND ? left : SECOND));
-}
-
-/* A service that is only eventually consistent can miss a live object once. */
-void probes_answer(struct probe_context *context, struct probe_queue *queue)
-{
-    probe_request_list absent = {0};
-
-    ask_all(context, &queue->open);
-    EACH (request, queue->open)
-        if ((*request)->result == PROBE_ABSENT) {
-            (*request)->result = PROBE_UNKNOWN;
-            (*request)->evidence = NULL;
-            (*request)->recheck = true;
-            LIST_PUSH(context->arena, absent, *request);
-        }
-    queue->open = (probe_request_list){0};
-    if (!absent.count)
-        return;
-    wait_to_recheck();
-    ask_all(context, &absent);
-    EACH (request, absent)
+    ask_all(context, requests);
+    EACH (request, *requests)
         if ((*request)->result == PROBE_ABSENT)
             (*request)->evidence = arena_printf(context->arena, "%s, twice", (*request)->evidence);
+}
+
+/*
+ * A service that is only eventually consistent can miss a live object once. Rechecking what was
+ * missed early in a long round fills the wait for the rest.
+ */
+void probes_answer(struct probe_context *context, struct probe_queue *queue)
+{
+    probe_request_list due = {0}, later = {0};
+
+    ask_all(context, &queue->open);
+
+    int64_t now = instant_ticks(), delay = probe_recheck_delay();
+    EACH (request, queue->open) {
+        if (!(*request)->answered)
+            (*request)->answered = now;
+        if ((*request)->result == PROBE_ABSENT && (*request)->answered + delay <= now)
+            LIST_PUSH(context->arena, due, *request);
+        else if ((*request)->result == PROBE_ABSENT)
+            LIST_PUSH(context->arena, later, *request);
+    }
+    queue->open = (probe_request_list){0};
+    recheck(context, &due);
+    recheck(context, &later);
 }

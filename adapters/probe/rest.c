@@ -122,16 +122,24 @@ const struct rest_call *rest_get(const struct rest_api *api, const char *path)
     return rest_run(call);
 }
 
+static void on_lookup(struct rest_call *call)
+{
+    const struct rest_lookup *lookup = (const struct rest_lookup *)call;
+
+    if (rest_is_missing(lookup) && !lookup->request->recheck)
+        rest_answer_missing(lookup, NULL, NULL);
+}
+
 void rest_look_up(struct probe_context *context, const rest_lookup_list *lookups,
                   void (*conclude)(const struct rest_lookup *lookup))
 {
-    EACH (lookup, *lookups)
+    EACH (lookup, *lookups) {
+        (*lookup)->call.done = on_lookup;
         rest_submit(&(*lookup)->call, 0);
+    }
     http_run(probe_http(context));
     EACH (lookup, *lookups)
-        if (rest_is_missing(*lookup) && !(*lookup)->request->recheck)
-            rest_answer_missing(*lookup, NULL, NULL);
-        else
+        if ((*lookup)->request->result != PROBE_ABSENT)
             conclude(*lookup);
 }
 

@@ -66,6 +66,7 @@ struct probe_request {
 
     enum probe_result result;
     const char *evidence; /* who was asked, in which scope, and what came back; NULL until then */
+    int64_t answered;     /* instant_ticks() when the result came */
     int64_t created;      /* of the live object, or 0 */
     const char *unique;   /* its unique id, or NULL */
 

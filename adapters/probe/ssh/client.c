@@ -169,7 +169,7 @@ static int shake_hands(struct ssh_client *client, struct ssh_hop *hop,
         SET_CALLBACK(hop->session, LIBSSH2_CALLBACK_RECV, receive_through);
     }
     libssh2_session_method_pref(hop->session, LIBSSH2_METHOD_HOSTKEY,
-                                ssh_key_preference(client->arena, &record));
+                                ssh_key_preference(client->arena, hop->session, &record));
     SSH_REPEAT(client, code, libssh2_session_handshake(hop->session, client->socket));
     if (code == LIBSSH2_ERROR_EAGAIN)
         return ssh_timed_out(client, err);

@@ -93,7 +93,8 @@ struct ssh_record ssh_record_for(const struct ssh_client *client, const struct s
     return record;
 }
 
-const char *ssh_key_preference(struct arena *arena, const struct ssh_record *record)
+const char *ssh_key_preference(struct arena *arena, LIBSSH2_SESSION *session,
+                               const struct ssh_record *record)
 {
     struct buf list = {0};
 
@@ -101,7 +102,19 @@ const char *ssh_key_preference(struct arena *arena, const struct ssh_record *rec
         buf_printf(&list, "%s,",
                    text_is(*type, "ssh-rsa") ? "rsa-sha2-512,rsa-sha2-256,ssh-rsa" : *type);
     buf_puts(&list, ALL_ALGORITHMS);
-    return buf_finish(&list, arena).data;
+
+    /* libssh2 1.10 drops those that it lacks with a memcpy() that overlaps. */
+    string_list wanted = text_split(arena, buf_finish(&list, arena).data, ","), known = {0},
+                kept = {0};
+    int count = libssh2_session_supported_algs(session, LIBSSH2_METHOD_HOSTKEY, &known.items);
+    if (count <= 0)
+        memory_exhausted();
+    known.count = (size_t)count;
+    EACH (name, wanted)
+        if (text_among(&known, *name))
+            LIST_PUSH(arena, kept, *name);
+    libssh2_free(session, (void *)known.items);
+    return text_join(arena, &kept, ",");
 }
 
 int ssh_check_host_key(struct ssh_client *client, struct ssh_hop *hop,

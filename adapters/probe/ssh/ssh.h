@@ -70,7 +70,8 @@ struct ssh_record {
 
 struct ssh_record ssh_record_for(const struct ssh_client *client, const struct ssh_login *login);
 /* Host key algorithms, with those of the recorded keys first. */
-const char *ssh_key_preference(struct arena *arena, const struct ssh_record *record);
+const char *ssh_key_preference(struct arena *arena, LIBSSH2_SESSION *session,
+                               const struct ssh_record *record);
 int ssh_check_host_key(struct ssh_client *client, struct ssh_hop *hop,
                        const struct ssh_record *record, struct error *err);
 

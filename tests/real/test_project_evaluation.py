@@ -65,6 +65,15 @@ upper(trimspace(" a ")) == "A"
 tonumber("010") + 1
 jsondecode(jsonencode(local.map)).b
 """.strip().splitlines()
+GENERATE = """
+generate "made" {
+  path      = "made.tf"
+  if_exists = "overwrite"
+  contents  = <<-EOT
+    output "made" { value = "${path_relative_from_include()} $${var.place}" }
+  EOT
+}
+"""
 PROVIDERS = """
 provider "aws" { region = "us-east-1" }
 provider "aws" {
@@ -133,3 +142,22 @@ def test_the_address_in_a_real_state_leads_to_the_block_that_was_used(lab, sf):
     assert {each["text"]: name for name, each in answers.items()} == {
         region: re.sub(r'provider\[".*?"\]', "aws", address) for region, address in used.items()
     }
+
+
+def test_a_unit_as_terragrunt_leaves_it(lab, sf):
+    sf.write("root.hcl", 'inputs = { place = path_relative_to_include() }\n' + GENERATE)
+    sf.write("source/app/main.tf", 'variable "place" {}\noutput "place" { value = var.place }')
+    sf.write(
+        "live/app/terragrunt.hcl",
+        'include "root" { path = find_in_parent_folders("root.hcl") }\n'
+        f'terraform {{ source = "git::file://{sf.directory}/source//app" }}',
+    )
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "source"]):
+        lab.run(*git, *command, cwd=sf.directory / "source")
+    unit = sf.directory / "live/app"
+    lab.run("terragrunt", "apply", "-auto-approve", cwd=unit)
+    (state,) = unit.rglob("terraform.tfstate")
+    real = {name: each["value"] for name, each in json.loads(state.read_text())["outputs"].items()}
+    answers = ask(lab, unit, state, "output", "place", "", "output", "made", "")
+    assert {name: each[name]["text"] for each in answers for name in each} == real

@@ -89,7 +89,7 @@ def processor_time() -> float:
 
 def scan(program: str, directory: Path) -> tuple[float, float, int]:
     """Wall time, processor time, and how many resources would be removed."""
-    command = [program, "scan", "terraform.tfstate", "--offline", "--json"]
+    command = [program, "scan", "terraform.tfstate", "--offline", "--format", "json"]
     start, used = time.perf_counter(), processor_time()
     result = subprocess.run(
         [*command, "--assume-gone", "aws_instance.vm"], cwd=directory, capture_output=True

@@ -358,6 +358,12 @@ static const char *bare_name(const struct node *node)
     return NULL;
 }
 
+static const char *output(struct graph *graph, const char *name)
+{
+    return span_text(graph->arena,
+                     span_get(span_get(span_get(graph->root, "outputs"), name), "value"));
+}
+
 const struct format terraform_format = {
     .name = "terraform",
     .title = "Terraform",
@@ -369,4 +375,5 @@ const struct format terraform_format = {
     .has_clear_secrets = has_clear_secrets,
     .names = names,
     .bare_name = bare_name,
+    .output = output,
 };

@@ -35,6 +35,7 @@ int report_conclude(struct report *report, const struct options *options, bool f
     struct buf text = {0};
 
     report->command = options->command->name;
+    report->at_terminal = output_is_terminal();
     report->exit_code = exit_code_for(report, options);
     if (text_is(options->format, "json")) {
         output_json(report_json(report));

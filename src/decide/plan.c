@@ -20,8 +20,8 @@ static struct decision *decision_of(const struct planner *planner, const struct 
 static void weigh(const struct evidence *evidence, struct parent_set *set)
 {
     const struct node *last = NULL;
-    size_t holds = 0;
-    bool critical = false, linked = false;
+    size_t holds = 0, at_stake = 0, provisioned = 0;
+    bool linked = false;
 
     EACH (holder, set->holders) {
         const struct ties *ties = ties_of(evidence, holder->node);
@@ -30,14 +30,21 @@ static void weigh(const struct evidence *evidence, struct parent_set *set)
             continue;
         holds += holder->node != last;
         last = holder->node;
-        critical |= !holder->record->optional && !ties->excluded;
         linked |= holder->record->source == SOURCE_USER;
+        if (holder->record->optional || ties->excluded)
+            continue;
+        at_stake++;
+        provisioned +=
+            holder->record->source == SOURCE_PROJECT && holder->record->rule == RULE_PROVISIONER;
     }
     EACH (parent, set->members) {
         LIST_PUSH(evidence->arena, (*parent)->sets, set);
         (*parent)->holds += holds;
         /* A parent that nothing can check would fail every run, unless the user asked for that. */
-        (*parent)->critical |= critical && (parent_checkable(*parent) || linked);
+        if (!parent_checkable(*parent) && !linked)
+            continue;
+        (*parent)->at_stake += at_stake;
+        (*parent)->provisioned += provisioned;
     }
 }
 
@@ -370,8 +377,10 @@ static void list_survivors(struct planner *planner)
         }
 }
 
-static void tally(struct plan *plan)
+static void tally(struct plan *plan, const struct plan_options *options)
 {
+    bool by_hand = false;
+
     plan->to_remove = plan->undecided = plan->probable = 0;
     plan->unknown = plan->critical_unknown = 0;
     for (size_t i = 0; i < plan->evidence->graph->nodes.count; i++) {
@@ -381,10 +390,15 @@ static void tally(struct plan *plan)
         plan->probable += plan->decisions[i].remedy == REMEDY_INCLUDE_PROBABLE;
     }
     EACH (parent, plan->evidence->parents)
+        by_hand |= options->verdicts.offline && (*parent)->assumed;
+    EACH (parent, plan->evidence->parents) {
+        /* Whoever names the gone hosts offline knows of the others, and they block no plan. */
+        (*parent)->critical = (*parent)->at_stake > (by_hand ? (*parent)->provisioned : 0);
         if ((*parent)->holds && !(*parent)->inner && (*parent)->verdict == VERDICT_UNKNOWN) {
             plan->unknown++;
             plan->critical_unknown += (*parent)->critical;
         }
+    }
 }
 
 int plan_decide(struct plan *plan, const struct plan_options *options, struct probe_queue *queue,
@@ -407,7 +421,7 @@ int plan_decide(struct plan *plan, const struct plan_options *options, struct pr
         keep_scaffolding(&planner);
         list_survivors(&planner);
     }
-    tally(plan);
+    tally(plan, options);
     arena_release(&scratch);
     return result;
 }

@@ -4,8 +4,8 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "engine/older.h"
+#include "engine/surroundings.h"
 #include "evidence/declared.h"
-#include "evidence/gather.h"
 #include "model/select.h"
 
 enum fit {
@@ -14,22 +14,6 @@ enum fit {
     FIT_ANOTHER,
     FIT_UNKNOWN, /* a pulled file does not say which workspace it is of */
 };
-
-static const char *workspace_of(const struct state *state)
-{
-    const struct store *store = state->store;
-
-    if (store->workspace || !store->path)
-        return store->ops->write ? text_or(store->workspace, "default") : NULL;
-
-    const char *path = path_resolve(state->arena, store->path);
-    const char *directory = path_directory(state->arena, path);
-    if (!text_is(path_name(path), "terraform.tfstate"))
-        return NULL;
-    if (text_is(path_name(path_directory(state->arena, directory)), "terraform.tfstate.d"))
-        return path_name(directory);
-    return text_is(directory, path_resolve(state->arena, store->directory)) ? "default" : NULL;
-}
 
 static enum fit fit_of(const struct state *state, const json_t *entry)
 {
@@ -40,7 +24,7 @@ static enum fit fit_of(const struct state *state, const json_t *entry)
     if (!stack && !workspace)
         return FIT_UNSCOPED;
     if (!state->graph->format->records_providers)
-        own = workspace_of(state);
+        own = state_workspace(state);
     if (!own)
         return FIT_UNKNOWN;
     if (!state->graph->format->records_providers)
@@ -66,11 +50,10 @@ static void search_snapshot(struct graph *older, const char *name, void *context
     struct search *search = context;
 
     (void)name;
-    older->keyring = search->state->graph->keyring;
     search->found =
-        search->found || evidence_knows(evidence_gather(older, search->state->catalog,
-                                                        &(string_list){&search->text, 1, 1}),
-                                        search->text);
+        search->found ||
+        evidence_knows(gather_older(search->state, older, &(string_list){&search->text, 1, 1}),
+                       search->text);
 }
 
 static bool was_pruned(const char *text, void *context)

@@ -4,7 +4,7 @@
 #include "base/crypto.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "evidence/gather.h"
+#include "engine/surroundings.h"
 #include "evidence/history.h"
 
 #include <stdlib.h>
@@ -100,9 +100,8 @@ static int consult(struct consultation *consultation, const struct source *sourc
         if (result == 0 && consultation->visit) {
             consultation->visit(older, source->older.name, consultation->context);
         } else if (result == 0) {
-            older->keyring = state->graph->keyring;
-            history_add(consultation->history, evidence_gather(older, state->catalog, NULL),
-                        source->older.name, &removed);
+            history_add(consultation->history, gather_older(state, older, NULL), source->older.name,
+                        &removed);
         }
     }
     arena_release(&scratch);

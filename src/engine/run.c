@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "engine/choices.h"
 #include "engine/older.h"
-#include "evidence/gather.h"
+#include "engine/surroundings.h"
 
 #include <stdlib.h>
 
@@ -102,11 +102,13 @@ static int gather_evidence(struct run *run, struct state *state, struct catalog 
     json_array_foreach (json_object_get(state->config, "checks"), i, check)
         LIST_PUSH(state->arena, assumed, document_text(check, "parent"));
     state->graph->keyring = &run->keyring;
-    state->evidence = evidence_gather(state->graph, state->catalog, &assumed);
+    surroundings_open(state);
+    state->evidence = evidence_gather(state->graph, state->catalog, &assumed, state->surroundings);
 
     bool revealed = reveal_secrets(state);
     if (revealed)
-        state->evidence = evidence_gather(state->graph, state->catalog, &assumed);
+        state->evidence =
+            evidence_gather(state->graph, state->catalog, &assumed, state->surroundings);
     return older_states_consult(state, revealed, run->states.count == 1, err);
 }
 

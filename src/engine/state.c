@@ -72,6 +72,22 @@ int state_open(struct arena *arena, const struct options *options, const struct 
     return 0;
 }
 
+const char *state_workspace(const struct state *state)
+{
+    const struct store *store = state->store;
+
+    if (store->workspace || !store->path)
+        return store->ops->write ? text_or(store->workspace, "default") : NULL;
+
+    const char *path = path_resolve(state->arena, store->path);
+    const char *directory = path_directory(state->arena, path);
+    if (!text_is(path_name(path), "terraform.tfstate"))
+        return NULL;
+    if (text_is(path_name(path_directory(state->arena, directory)), "terraform.tfstate.d"))
+        return path_name(directory);
+    return text_is(directory, path_resolve(state->arena, store->directory)) ? "default" : NULL;
+}
+
 const char *snapshot_key(void)
 {
     return text_from_environment(SNAPSHOT_KEY_VARIABLE);

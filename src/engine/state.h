@@ -29,6 +29,7 @@ struct state {
     bool history_incomplete; /* an older state that was wanted could not be read */
 
     struct catalog *catalog;
+    struct surroundings *surroundings;
     struct evidence *evidence;
     string_list idle_exclusions; /* those that match nothing */
     struct plan *plan;
@@ -54,6 +55,8 @@ const char *state_digest(struct arena *arena, const struct state *state);
 const char *resources_digest(struct arena *arena, const struct graph *graph);
 /* Whether the state is what the write after that snapshot made of it, or was to make. */
 bool state_is_result_of(const struct state *state, const struct snapshot *snapshot);
+/* Terraform's; NULL for a file that does not say, such as a pulled one. */
+const char *state_workspace(const struct state *state);
 const char *state_command(const struct state *state, const char *command);
 void state_notice(struct state *state, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *snapshot_short_id(struct arena *arena, const struct snapshot *snapshot);

@@ -9,7 +9,7 @@ static void (*const sources[])(struct evidence *evidence, const struct node *nod
 };
 
 struct evidence *evidence_gather(struct graph *graph, struct catalog *catalog,
-                                 const string_list *assumed)
+                                 const string_list *assumed, const struct surroundings *around)
 {
     struct arena *arena = graph->arena;
     struct evidence *evidence = ARENA_NEW(arena, struct evidence);
@@ -20,6 +20,8 @@ struct evidence *evidence_gather(struct graph *graph, struct catalog *catalog,
     evidence->ties = arena_array(arena, graph->nodes.count, sizeof *evidence->ties);
     index->groups = arena_array(arena, graph->groups.count, sizeof *index->groups);
     index->placements = arena_array(arena, graph->providers.count, sizeof *index->placements);
+    if (around)
+        index->around = *around;
     EACH (node, graph->nodes)
         ties_of(evidence, *node)->traits = catalog_traits(catalog, (*node)->type);
     parents_find(evidence, assumed);
@@ -27,6 +29,11 @@ struct evidence *evidence_gather(struct graph *graph, struct catalog *catalog,
     EACH (node, graph->nodes)
         for (size_t i = 0; i < COUNT_OF(sources) && !(*node)->data; i++)
             sources[i](evidence, *node);
+    if (index->around.project) {
+        source_project_providers(evidence);
+        source_project_provisioners(evidence);
+    }
     siblings_gather(evidence);
+    sign_ins_find(evidence);
     return evidence;
 }

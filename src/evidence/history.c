@@ -214,7 +214,7 @@ static struct parent *same_parent_in(const struct evidence *evidence, const stru
     const char *unique = fields_get(&parent->fields, "unique");
     const char *found_unique = found ? fields_get(&found->fields, "unique") : NULL;
 
-    if (!found || !found->entries.count ||
+    if (!found || (!found->entries.count && (parent->entries.count || found->remembered_from)) ||
         (unique && found_unique && !text_is(unique, found_unique)))
         return NULL;
     if (found->created && parent->created && !instant_same(found->created, parent->created))
@@ -267,6 +267,15 @@ static bool is_hosted_elsewhere(const struct ties *ties, const struct parent *ho
     return false;
 }
 
+/* The parent that the present state firmly puts the node in, or NULL. */
+static struct parent *present_host(const struct ties *ties)
+{
+    EACH (record, ties->records)
+        if (names_a_host(ties, *record) && (*record)->source != SOURCE_HISTORY)
+            return record_parent(*record);
+    return NULL;
+}
+
 /* Whether nothing shows that its provider was pointed anywhere else since. */
 static bool has_same_provider(const struct node *node, const struct node *old)
 {
@@ -293,18 +302,16 @@ static enum restore judge_restore(const struct evidence *evidence, const struct 
 {
     const struct provider *provider = node->defines ? node->defines : node->provider;
     const struct placement *now = provider ? &evidence->index->placements[provider->index] : NULL;
-    const struct ties *ties = ties_of(evidence, node);
+    const struct parent *present = present_host(ties_of(evidence, node));
     const struct parent *parent = record_parent(record);
 
     if (record->rule != RULE_PROVIDER || !now || !now->pairing ||
         (!now->pairing->portable && has_hosts_own_identity(evidence, node)))
         return NOT_RESTORED;
-    EACH (present, ties->records)
-        if (names_a_host(ties, *present) && (*present)->source != SOURCE_HISTORY)
-            return !now->pairing->portable && parent &&
-                           text_is(record_parent(*present)->key, parent->key)
-                       ? NOT_RESTORED
-                       : RESTORED;
+    if (present)
+        return !now->pairing->portable && parent && text_is(present->key, parent->key)
+                   ? NOT_RESTORED
+                   : RESTORED;
     if (now->host && parent && text_among(&parent->addresses, now->host))
         return NOT_RESTORED;
     if (now->host && parent && now->pairing->portable)
@@ -347,21 +354,26 @@ static void remember(struct evidence *evidence, const struct node *node, const s
     evidence_add(evidence, node, record_new(evidence->arena, record));
 }
 
-/* The command that showed a second port may since have been pruned. */
-static void import_port_doubts(struct evidence *evidence, const struct node *node,
-                               const struct older *past, const struct ties *then)
+/* The command that showed a second port may have been pruned since, or the address moved. */
+static void import_doubts(struct evidence *evidence, const struct node *node,
+                          const struct older *past, const struct ties *then)
 {
+    struct parent *now = present_host(ties_of(evidence, node));
+
     EACH (old, then->records) {
-        struct parent *host = (*old)->claim == CLAIM_LIVES_ELSEWHERE && (*old)->odd_port
+        struct parent *host = now && (*old)->rule >= RULE_CONNECTION && record_parent(*old)
                                   ? same_parent_in(evidence, record_parent(*old))
                                   : NULL;
+        struct record doubt = {.claim = CLAIM_LIVES_ELSEWHERE, .rule = (*old)->rule};
 
-        if (host)
-            remember(evidence, node, past,
-                     (struct record){.claim = CLAIM_LIVES_ELSEWHERE,
-                                     .rule = (*old)->rule,
-                                     .parents = &host->alone,
-                                     .reason = (*old)->reason});
+        if (host && host == now && (*old)->claim == CLAIM_LIVES_ELSEWHERE && (*old)->odd_port)
+            doubt.reason = (*old)->reason;
+        else if (host && host != now && (*old)->grade > GRADE_POSSIBLE && record_holds(then, *old))
+            doubt.reason = "it was made on another host, and has not been applied since";
+        else
+            continue;
+        doubt.parents = &now->alone;
+        remember(evidence, node, past, doubt);
     }
 }
 
@@ -373,7 +385,8 @@ static bool import_records(struct evidence *evidence, const struct node *node, s
     const struct parent *host = host_known_then(ties_of(evidence, node), past->evidence);
     bool found = false;
 
-    import_port_doubts(evidence, node, past, then);
+    if (likeness == SAME_OBJECT)
+        import_doubts(evidence, node, past, then);
     /* If it was moved between two parents that stood side by side, no earlier home counts. */
     if (host && likeness != ONLY_REPOINTED)
         return is_hosted_elsewhere(then, host);
@@ -391,7 +404,8 @@ static bool import_records(struct evidence *evidence, const struct node *node, s
                                 .parents = lost_parents(evidence, past, (*each)->parents),
                                 .reason = (*each)->reason,
                                 .provider = (*each)->provider ? node->provider : NULL,
-                                .optional = (*each)->optional};
+                                .optional = (*each)->optional,
+                                .by_files = (*each)->source == SOURCE_PROJECT};
         if (!record.parents->members.count)
             continue;
         if (record.provider)

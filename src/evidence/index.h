@@ -2,7 +2,7 @@
 #ifndef STATEFIX_EVIDENCE_INDEX_H
 #define STATEFIX_EVIDENCE_INDEX_H
 
-#include "model/evidence.h"
+#include "evidence/gather.h"
 
 #define ROLE_HOST "host"
 #define ROLE_CLUSTER "kubernetes"
@@ -30,10 +30,13 @@ struct placement {
     const char *host; /* that its settings lead to, if they can be read; may be a secret */
     record_list records;
     const char *unlinked;
+    const struct record *filed; /* where the project's files firmly put it, or NULL */
+    const char *context;        /* the kubeconfig's context that they name, or NULL */
     struct cohort cohort, remembered;
 };
 
 struct index {
+    struct surroundings around;
     struct group_notes *groups;   /* by group index */
     struct placement *placements; /* by provider index */
     struct ssh_route **routes;    /* by node index, if any node has a connection */
@@ -58,6 +61,8 @@ struct parent *parent_adopt(struct evidence *evidence, const struct parent *fore
                             const char *key);
 /* One that the state does not hold, from its ARN or the like; NULL if no kind's patterns fit. */
 struct parent *parent_outside(struct evidence *evidence, const char *locator);
+struct parent *parent_with_fields(struct evidence *evidence, const struct kind *kind,
+                                  const struct fields *fields);
 /* Those with the role that have this address (which may be NULL). */
 struct parent_set *parents_at(struct evidence *evidence, const char *address, const char *role);
 /* The last segment of each name that the parent's replication settings hold. */
@@ -103,6 +108,11 @@ void source_unknown_parent(struct evidence *evidence, const struct node *node);
 void source_connection(struct evidence *evidence, const struct node *node);
 void source_provisioner(struct evidence *evidence, const struct node *node);
 void source_provider(struct evidence *evidence, const struct node *node);
+void source_project_providers(struct evidence *evidence);
+void source_project_provisioners(struct evidence *evidence);
+
+/* sign_in.c: gives each parent the settings of the provider that manages it. */
+void sign_ins_find(struct evidence *evidence);
 
 /* attribute.c */
 struct parent_set *attribute_parents(struct evidence *evidence, const struct node *node,
@@ -125,6 +135,8 @@ const struct record *doubt_age(struct evidence *evidence, const struct node *nod
 const struct record *doubt_copies(struct evidence *evidence, const struct record *home);
 
 /* provider.c */
+const struct record *placement_record(struct evidence *evidence, struct placement *placement,
+                                      struct record record);
 /* Adds a record that all of the provider's resources will share, with its doubts. */
 void placement_add(struct evidence *evidence, struct placement *placement, struct record record);
 /* Those of the set that the pairing's provider can speak to. */
@@ -141,5 +153,6 @@ void provider_locate(struct evidence *evidence, const struct provider *provider,
 void infer_placement(struct evidence *evidence, struct placement *placement);
 /* Whether the node holds the parent's id, address or another value that tells of it. */
 bool holds_mark_of(struct evidence *evidence, const struct node *node, const struct parent *parent);
+bool text_tells_of(struct evidence *evidence, const char *text, const struct parent *parent);
 
 #endif

@@ -117,6 +117,13 @@ bool holds_mark_of(struct evidence *evidence, const struct node *node, const str
     return value_any_text(evidence->graph, node, has_mark, &marks);
 }
 
+bool text_tells_of(struct evidence *evidence, const char *text, const struct parent *parent)
+{
+    string_list marks = marks_of(evidence, parent);
+
+    return has_mark(text, &marks);
+}
+
 /* One search for what could explain the edges from a provider's resources to a parent. */
 struct search {
     struct evidence *evidence;
@@ -179,8 +186,7 @@ struct rivalry {
 static bool leads_elsewhere(const char *text, void *context)
 {
     const struct rivalry *rivalry = context;
-    const char *server =
-        strstr(text, "clusters") ? kubeconfig_server(rivalry->arena, text, NULL, NULL) : NULL;
+    const char *server = strstr(text, "clusters") ? kubeconfig_server(rivalry->arena, text) : NULL;
 
     return server && !text_among(&rivalry->parent->addresses, address_host(rivalry->arena, server));
 }

@@ -52,6 +52,7 @@ struct parent *parent_adopt(struct evidence *evidence, const struct parent *fore
     parent->fields = fields_copy(arena, &foreign->fields);
     parent->created = foreign->created;
     parent->recorded = foreign->recorded;
+    parent->provider_settings = document_own(arena, json_deep_copy(foreign->provider_settings));
     EACH (address, foreign->addresses)
         LIST_PUSH(arena, parent->addresses, arena_strdup(arena, *address));
     parent->siblings = siblings_copy(arena, foreign->siblings);
@@ -62,20 +63,28 @@ struct parent *parent_adopt(struct evidence *evidence, const struct parent *fore
     return parent;
 }
 
+struct parent *parent_with_fields(struct evidence *evidence, const struct kind *kind,
+                                  const struct fields *fields)
+{
+    struct parent outside = {.kind = kind,
+                             .key = parent_key(evidence->arena, kind, fields),
+                             .label = text_or(fields->locator, fields_get(fields, "id")),
+                             .fields = *fields};
+
+    return parent_adopt(evidence, &outside, outside.key);
+}
+
 struct parent *parent_outside(struct evidence *evidence, const char *locator)
 {
-    struct arena *arena = evidence->arena;
-
     EACH (kind, evidence->catalog->kinds) {
-        struct parent outside = {.kind = *kind, .label = locator};
+        struct fields fields = {0};
 
-        if (!fields_match(arena, &outside.fields, &(*kind)->locating.patterns, locator)) {
+        if (!fields_match(evidence->arena, &fields, &(*kind)->locating.patterns, locator)) {
             if (!(*kind)->id_pattern || !text_glob((*kind)->id_pattern, locator))
                 continue;
-            fields_set(arena, &outside.fields, "id", locator);
+            fields_set(evidence->arena, &fields, "id", locator);
         }
-        outside.key = parent_key(arena, *kind, &outside.fields);
-        return parent_adopt(evidence, &outside, outside.key);
+        return parent_with_fields(evidence, *kind, &fields);
     }
     return NULL;
 }

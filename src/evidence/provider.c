@@ -1,8 +1,9 @@
 /* By provider: what a provider manages lives in the parent that it was configured from. */
 #include "evidence/index.h"
 
+#include "base/crypto.h"
 #include "base/text.h"
-#include "model/kubeconfig.h"
+#include "evidence/naming.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -21,8 +22,10 @@ static const char *setting(struct graph *graph, const struct node *node, const c
 /* What a provider's own entry says of where it connects. */
 struct settings {
     const char *host, *context; /* each may be NULL, or a secret */
-    const json_t *cluster;
-    bool broken; /* part of the answer is there, and cannot be read */
+    const char *path;           /* of a kubeconfig that is not given whole, or NULL */
+    struct clues clues;
+    bool is_pinned; /* to a context of a file */
+    bool broken;    /* part of the answer is there, and cannot be read */
 };
 
 static struct settings read_settings(struct graph *graph, const struct node *node,
@@ -31,19 +34,27 @@ static struct settings read_settings(struct graph *graph, const struct node *nod
     enum openness whole = VALUE_PLAIN, choice = VALUE_PLAIN;
     struct settings settings = {0};
     const char *text = NULL;
+    struct error ignored;
+    json_t *config;
 
     EACH (name, pairing->settings)
         if (!text || !*text)
             text = setting(graph, node, *name, &whole);
     if (pairing->kubeconfig) {
         const char *cluster = setting(graph, node, "cluster", &choice);
+        bool is_path = text && !strpbrk(text, "{\n");
 
         settings.context = setting(graph, node, "context", &choice);
-        if (text && choice != VALUE_SEALED)
-            settings.cluster = kubeconfig_cluster(graph->arena, text, settings.context, cluster);
-        /* Anything else is the path of a file. */
-        settings.broken = choice == VALUE_SEALED || (text && strpbrk(text, "{\n"));
-        text = document_text(settings.cluster, "server");
+        settings.path = is_path && *text ? text : NULL;
+        settings.broken = choice == VALUE_SEALED || (text && !is_path);
+        if (text && !is_path && choice != VALUE_SEALED &&
+            kubeconfig_parse(graph->arena, bytes_of(text), &config, &ignored) == 0)
+            settings.clues =
+                clues_of(kubeconfig_choose(graph->arena, config, settings.context, cluster));
+        settings.clues.is_secret = whole != VALUE_PLAIN;
+        settings.is_pinned =
+            settings.context && !cluster && !settings.broken && whole != VALUE_SEALED;
+        text = settings.clues.server;
     }
     settings.host = text && *text ? address_host(graph->arena, text) : NULL;
     return settings;
@@ -72,17 +83,21 @@ struct parent_set *set_paired(struct evidence *evidence, const struct parent_set
     return paired;
 }
 
-void placement_add(struct evidence *evidence, struct placement *placement, struct record record)
+const struct record *placement_record(struct evidence *evidence, struct placement *placement,
+                                      struct record record)
 {
-    const struct parent *parent = record_parent(&record);
-
     record.rule = RULE_PROVIDER;
     record.provider = placement->provider;
     record.cohort = &placement->cohort;
-    if (parent && !parent->kind && record.source == SOURCE_STATE)
+    return record_new(evidence->arena, record);
+}
+
+void placement_add(struct evidence *evidence, struct placement *placement, struct record record)
+{
+    if (record.claim == CLAIM_LIVES_IN && record_parent(&record) && !record_parent(&record)->kind)
         record.grade = GRADE_POSSIBLE;
 
-    const struct record *added = record_new(evidence->arena, record);
+    const struct record *added = placement_record(evidence, placement, record);
     const struct record *doubt =
         record.claim == CLAIM_LIVES_IN ? doubt_copies(evidence, added) : NULL;
     LIST_PUSH(evidence->arena, placement->records, added);
@@ -112,9 +127,37 @@ static void note_unreadable(struct evidence *evidence, const struct node *node,
         placement_add(evidence, placement, record);
 }
 
-static bool is_host_name(const char *host)
+/* With no edge to a cluster, the kubeconfig itself may name one, in this state or in another. */
+static bool place_named(struct evidence *evidence, const struct node *node,
+                        struct placement *placement, struct settings settings)
 {
-    return host[strspn(host, "0123456789.")] && !strchr(host, ':') && !text_is(host, "localhost");
+    const struct surroundings *around = &evidence->index->around;
+    const char *problem = NULL;
+
+    if (settings.is_pinned && around->kubeconfig) {
+        string_list paths = {&settings.path, settings.path != NULL, 1};
+
+        settings.clues = clues_of(kubeconfig_choose(
+            evidence->arena, around->kubeconfig(around->context, &paths, &problem),
+            settings.context, NULL));
+    }
+    EACH (edge, node->edges)
+        if (edge_is_for(edge, &placement->pairing->settings) || text_is(edge->input, "context"))
+            EACH (member, edge->target->members)
+                if ((*member)->external)
+                    LIST_PUSH(evidence->arena, settings.clues.outputs, *member);
+
+    struct named named = cluster_named(evidence, &settings.clues, placement->pairing->role);
+    if (named.parent)
+        placement_add(
+            evidence, placement,
+            (struct record){.grade = problem && named.grade > GRADE_PROBABLE ? GRADE_PROBABLE
+                                                                             : named.grade,
+                            .parents = &named.parent->alone,
+                            .reason = settings.is_pinned ? "its provider's context leads to it"
+                                                         : "its provider's kubeconfig names it",
+                            .optional = true});
+    return named.parent != NULL;
 }
 
 static void place_paired(struct evidence *evidence, const struct node *node,
@@ -129,7 +172,11 @@ static void place_paired(struct evidence *evidence, const struct node *node,
                             .parents = reached_within(evidence, owners),
                             .reason = "its provider was configured from it, and leads to its "
                                       "address"};
+    bool is_owned = host && owners->members.count && is_host_name(host);
 
+    if (pairing->kubeconfig && !reached.count && !is_owned &&
+        place_named(evidence, node, placement, settings))
+        return;
     if (!record.parents->members.count && host && owners->members.count) {
         /* With no edge, an address counts only if it is a name: numbers are given out again. */
         record.parents = owners;
@@ -237,24 +284,25 @@ void provider_locate(struct evidence *evidence, const struct provider *provider,
     if (provider->node)
         settings = read_settings(graph, provider->node, placement->pairing);
     siblings->inferred = !provider->node;
-    siblings->context = settings.context;
-    if (settings.cluster) {
-        siblings->servers = document_texts(graph->arena, settings.cluster, "server");
-        siblings->authorities =
-            document_texts(graph->arena, settings.cluster, "certificate-authority-data");
+    siblings->context = text_or(settings.context, placement->context);
+    if (settings.clues.server) {
+        LIST_PUSH(graph->arena, siblings->servers, settings.clues.server);
+        if (settings.clues.authority)
+            LIST_PUSH(graph->arena, siblings->authorities, settings.clues.authority);
         return;
     }
-    EACH (record, placement->records) {
-        const struct parent *parent = record_parent(*record);
 
-        if (!record_is_firm(*record))
-            continue;
-        /* An edge shows what the settings were made from, not what they say. */
-        siblings->inferred = true;
-        siblings->servers = parent->addresses;
-        EACH (entry, parent->entries)
-            value_collect(graph, *entry, &parent->kind->marks, &siblings->authorities);
-    }
+    const struct record *home = placement->filed;
+    EACH (record, placement->records)
+        if (!home && record_is_firm(*record))
+            home = *record;
+    if (!home)
+        return;
+    /* An edge shows what the settings were made from, not what they say. */
+    siblings->inferred = true;
+    siblings->servers = record_parent(home)->addresses;
+    EACH (entry, record_parent(home)->entries)
+        value_collect(graph, *entry, &record_parent(home)->kind->marks, &siblings->authorities);
 }
 
 bool outlives_host(const struct evidence *evidence, const struct node *node,

@@ -19,7 +19,7 @@ static bool is_weighty(const struct record *record)
 {
     if (record->claim == CLAIM_LIVES_IN)
         return record_names_host(record) && !record->idle && record->grade > GRADE_POSSIBLE;
-    return record->claim != CLAIM_OUTLIVES || !record->parents || record->source == SOURCE_USER;
+    return record->claim != CLAIM_OUTLIVES || !record->parents || record->source != SOURCE_STATE;
 }
 
 void evidence_add(struct evidence *evidence, const struct node *node, const struct record *record)
@@ -94,7 +94,8 @@ static bool outranks(const struct ties *ties, const struct record *high, const s
     if (low->source == SOURCE_USER || !record_names_host(low) || low->claim != CLAIM_LIVES_IN)
         return false;
     if (high->claim != CLAIM_LIVES_IN)
-        return high->claim != CLAIM_UNREADABLE && high->grade == GRADE_PROVED;
+        return high->claim != CLAIM_UNREADABLE && high->grade == GRADE_PROVED &&
+               record_bears_on(high, low);
     /* The present says where a resource would be made now; history, where it was made. */
     if (low->source == SOURCE_HISTORY)
         return false;

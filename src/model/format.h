@@ -38,6 +38,9 @@ struct format {
 
     /* Its name alone, where the native tool takes that; or NULL. */
     const char *(*bare_name)(const struct node *node);
+
+    /* A root output that is text, or NULL. It may be a secret. Only Terraform's are asked for. */
+    const char *(*output)(struct graph *graph, const char *name);
 };
 
 int format_load(struct arena *arena, const struct format *format, struct bytes text,

@@ -48,28 +48,33 @@ const json_t *kubeconfig_entry(const json_t *config, const char *section, const 
     return NULL;
 }
 
-const json_t *kubeconfig_cluster(struct arena *arena, const char *text, const char *context,
-                                 const char *cluster)
+struct kubeconfig_choice kubeconfig_choose(struct arena *arena, const json_t *config,
+                                           const char *context, const char *cluster)
+{
+    const json_t *clusters = json_object_get(config, "clusters");
+
+    if (!context || !*context)
+        context = document_text(config, "current-context");
+
+    const json_t *chosen = kubeconfig_entry(config, "contexts", context, "context");
+    const json_t *user = kubeconfig_entry(config, "users", document_text(chosen, "user"), "user");
+    if (!cluster || !*cluster)
+        cluster = document_text(chosen, "cluster");
+
+    struct kubeconfig_choice choice = {
+        context, cluster, kubeconfig_entry(config, "clusters", cluster, "cluster"),
+        document_texts(arena, json_object_get(user, "exec"), "args")};
+    if (!context && !cluster && json_array_size(clusters) == 1)
+        choice.cluster = json_object_get(json_array_get(clusters, 0), "cluster");
+    return choice;
+}
+
+const char *kubeconfig_server(struct arena *arena, const char *text)
 {
     struct error ignored;
     json_t *config;
 
     if (kubeconfig_parse(arena, bytes_of(text), &config, &ignored) < 0)
         return NULL;
-    if (!context || !*context)
-        context = document_text(config, "current-context");
-    if (!cluster || !*cluster)
-        cluster =
-            document_text(kubeconfig_entry(config, "contexts", context, "context"), "cluster");
-
-    const json_t *clusters = json_object_get(config, "clusters");
-    if (!cluster && json_array_size(clusters) == 1)
-        return json_object_get(json_array_get(clusters, 0), "cluster");
-    return kubeconfig_entry(config, "clusters", cluster, "cluster");
-}
-
-const char *kubeconfig_server(struct arena *arena, const char *text, const char *context,
-                              const char *cluster)
-{
-    return document_text(kubeconfig_cluster(arena, text, context, cluster), "server");
+    return document_text(kubeconfig_choose(arena, config, NULL, NULL).cluster, "server");
 }

@@ -1,4 +1,4 @@
-/* What linking needs from a kubeconfig. Nothing in it is ever run or dialled here. */
+/* What evidence needs from a kubeconfig. Nothing in it is ever run or dialled here. */
 #ifndef STATEFIX_MODEL_KUBECONFIG_H
 #define STATEFIX_MODEL_KUBECONFIG_H
 
@@ -11,15 +11,18 @@ int kubeconfig_parse(struct arena *arena, struct bytes text, json_t **config, st
 const json_t *kubeconfig_entry(const json_t *config, const char *section, const char *name,
                                const char *field);
 
-/*
- * The settings of the cluster that the text (YAML or JSON) selects. `context` and `cluster`
- * override its own choice and may be NULL. NULL when the text is something else, such as a path.
- */
-const json_t *kubeconfig_cluster(struct arena *arena, const char *text, const char *context,
-                                 const char *cluster);
+/* What a kubeconfig selects. Each may be missing. */
+struct kubeconfig_choice {
+    const char *context_name, *cluster_name;
+    const json_t *cluster;
+    string_list arguments; /* of its user's credential plugin */
+};
 
-/* That cluster's server, or NULL. */
-const char *kubeconfig_server(struct arena *arena, const char *text, const char *context,
-                              const char *cluster);
+/* `context` and `cluster` override its own choice. Any of the three may be NULL. */
+struct kubeconfig_choice kubeconfig_choose(struct arena *arena, const json_t *config,
+                                           const char *context, const char *cluster);
+
+/* The server that the text (YAML or JSON) selects; NULL if it is something else, such as a path. */
+const char *kubeconfig_server(struct arena *arena, const char *text);
 
 #endif

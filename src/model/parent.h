@@ -58,8 +58,10 @@ struct parent {
     /* Set by plan.c and verdict.c. */
     LIST(struct parent_set *) sets;
     size_t holds;
-    bool wanted;     /* is to be probed */
-    bool critical;   /* not knowing its verdict fails the run */
+    size_t at_stake, provisioned; /* the records that make it critical, and those that are
+                                     provisioners in the files */
+    bool wanted;                  /* is to be probed */
+    bool critical;                /* not knowing its verdict fails the run */
     bool inner;      /* needs no verdict of its own: it is as well checked as what it lives in */
     bool blocked;    /* something in it is undecided */
     bool inherited;  /* is gone only in that it lived in something that is */

@@ -55,6 +55,7 @@ struct record {
     bool firsthand : 1; /* counts only if the parent itself was found gone, and the node too */
     bool spread : 1;    /* it may live elsewhere as well, so no link would be true */
     bool odd_port : 1;  /* only the absence of a second port shows that it is the host's own */
+    bool by_files : 1;  /* remembered, with the project's files already weighed */
     bool copied : 1;    /* the node holds the parent's own id or address */
 };
 
@@ -79,11 +80,19 @@ static inline bool record_is_firm(const struct record *record)
     return record->claim == CLAIM_LIVES_IN && record->grade >= GRADE_INFERRED;
 }
 
-/* Whether the first is a doubt that bears on the second. */
+/* Whether the first, which says no place of its own, bears on the second. */
+static inline bool record_bears_on(const struct record *other, const struct record *record)
+{
+    bool is_its_own_place = other->instead == record->parents && !other->spread;
+
+    return record_names_host(record) && (!other->parents || other->parents == record->parents) &&
+           !is_its_own_place && !(record->by_files && other->source == SOURCE_PROJECT);
+}
+
 static inline bool record_doubts(const struct record *doubt, const struct record *record)
 {
     return (doubt->claim == CLAIM_LIVES_ELSEWHERE || doubt->claim == CLAIM_UNREADABLE) &&
-           record_names_host(record) && (!doubt->parents || doubt->parents == record->parents);
+           record_bears_on(doubt, record);
 }
 
 const char *claim_name(enum claim claim);

@@ -1,7 +1,6 @@
 /* The report for people: what is said, in which order, and what is folded away. */
 #include "report/report.h"
 
-#include "base/quote.h"
 #include "base/text.h"
 #include "model/format.h"
 
@@ -366,7 +365,7 @@ static void say_unlinked(const struct writer *writer)
     if (reasons.in_order.count)
         outline_add(writer->outline,
                     (struct line){LINE_SECTION, TONE_PLAIN, "UNLINKED", NULL,
-                                  "(the state does not say where these live, so they stay)"});
+                                  "(nothing shows which parent these live in, so they stay)"});
     EACH (like, reasons.in_order) {
         const struct node *first = (*like)->items[0];
 
@@ -479,39 +478,4 @@ void report_findings(const struct report *report, struct outline *outline)
     EACH (state, report->states)
         say_state(&writer, *state);
     say_totals(&writer);
-}
-
-void report_result(const struct report *report, struct outline *outline)
-{
-    struct writer writer = {report, NULL, outline, report->arena};
-    struct arena *arena = report->arena;
-
-    EACH (each, report->states) {
-        const struct state_report *state = *each;
-
-        if (!state->plan || !state->plan->to_remove || state->error)
-            continue;
-        if (!state->written) {
-            if (state->store->ops->write)
-                say(&writer, LINE_ADVICE, "Nothing was changed. To do it:",
-                    report->saved_plan ? arena_printf(arena, "statefix prune --plan %s",
-                                                      quote_shell(arena, report->saved_plan))
-                                       : arena_printf(arena, "statefix prune --parent-missing %s%s",
-                                                      state->store->argument, report->flags));
-            continue;
-        }
-        outline_add(outline,
-                    (struct line){
-                        LINE_SUMMARY, TONE_GOOD,
-                        arena_printf(arena, "Removed %zu from the state.", state->plan->to_remove),
-                        NULL,
-                        arena_printf(arena, "Snapshot %s is in %s.", state->snapshot,
-                                     state->snapshot_directory)});
-        if (state->snapshot_warning)
-            say(&writer, LINE_ADVICE, state->snapshot_warning, NULL);
-        if (state->import_command)
-            say(&writer, LINE_ADVICE,
-                "This file is an export. To apply it:", state->import_command);
-        say(&writer, LINE_ADVICE, "To undo:", state->undo_command);
-    }
 }

@@ -92,7 +92,7 @@ static void put_findings(struct arena *arena, json_t *object, const struct plan 
 static json_t *state_json(struct arena *arena, const struct state_report *state)
 {
     const struct graph *graph = state->plan ? state->plan->evidence->graph : NULL;
-    string_list warnings = state_warnings(arena, state), none = {0};
+    string_list warnings = state_warnings(arena, state), none = {0}, next = {0};
     json_t *object = json_object();
 
     if (state->snapshot_warning)
@@ -110,6 +110,9 @@ static json_t *state_json(struct arena *arena, const struct state_report *state)
     json_object_set_new(object, "warnings", document_strings(&warnings));
     json_object_set_new(object, "written", json_boolean(state->written));
     put(object, "snapshot", state->snapshot);
+    if (state->written && state->plan && !state->plan->undecided)
+        next = next_steps_for(arena, state).commands;
+    json_object_set_new(object, "next_commands", document_strings(&next));
     put(object, "import_command", state->import_command);
     return object;
 }

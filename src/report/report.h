@@ -27,7 +27,7 @@ struct report {
     const char *flags;      /* those of this run that a suggested prune must repeat, or "" */
     const char *saved_plan; /* the file that holds this plan, or NULL */
     const struct sweep_report *leftovers; /* or NULL */
-    bool unfolded;
+    bool unfolded, at_terminal;
     int exit_code;
 };
 
@@ -51,8 +51,16 @@ const char *advice_for_history(struct arena *arena, const struct plan *plan);
 const char *skipped_on_removal(const struct plan *plan, const struct node *node);
 string_list state_warnings(struct arena *arena, const struct state_report *state);
 
-/* findings.c: the report for people, up to the point where a prune asks; and what follows it. */
+/* findings.c: the report for people, up to the point where a prune asks. */
 void report_findings(const struct report *report, struct outline *outline);
+
+/* next_steps.c: what follows that. */
+struct next_steps {
+    const struct parent *outside; /* a gone parent that another state must make again, or NULL */
+    string_list commands;         /* in order, ready to paste */
+};
+
+struct next_steps next_steps_for(struct arena *arena, const struct state_report *state);
 void report_result(const struct report *report, struct outline *outline);
 
 json_t *report_json(const struct report *report);

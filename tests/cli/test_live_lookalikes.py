@@ -158,7 +158,9 @@ def test_roles_live_only_in_a_server_of_their_engine(sf, builder, kind, values, 
         through = builder.provider(package, f"via_{package}", {setting: None}, server)
         roles[package] = builder.add(types[builder.column], package, {}, through=through)
     report = sf.scan(sf.write("state.json", builder), "--offline", "--assume-gone", server)
-    assert {package for package, role in roles.items() if role in report.remove} == {speaks} - {None}
+    assert {package for package, role in roles.items() if role in report.remove} == {speaks} - {
+        None
+    }
 
 
 @pytest.mark.parametrize(
@@ -169,7 +171,11 @@ def test_roles_live_only_in_a_server_of_their_engine(sf, builder, kind, values, 
         ("aws-rds-instance", {"replicate_source_db": "app2"}, {}),
         ("aws-rds-cluster", *[{"global_cluster_identifier": "world"}] * 2),
         ("gcp-sql-instance", {}, {"master_instance_name": "shop-prod:app1"}),
-        ("azure-postgresql-server", {}, {"source_server_id": sample("azure-postgresql-server", 1).key}),
+        (
+            "azure-postgresql-server",
+            {},
+            {"source_server_id": sample("azure-postgresql-server", 1).key},
+        ),
     ],
 )
 def test_a_replica_keeps_the_roles_until_it_is_gone_too(world, builder, kind, primary, replica):
@@ -207,7 +213,9 @@ def test_a_sealed_connection_may_use_any_port(sf, aws):
     gateway = stack.instance("gateway", 1)
     stack.command("sealed", gateway)
     connection = {"host": gateway["outputs"]["publicIp"], "port": 2201}
-    stack.add("command:remote:Command", "behind", {"connection": connection}, {"connection": [gateway]})
+    stack.add(
+        "command:remote:Command", "behind", {"connection": connection}, {"connection": [gateway]}
+    )
     assert sf.scan(sf.write("state.json", stack)).undecided == {"sealed", "behind"}
 
 
@@ -242,7 +250,9 @@ class TestExclusions:
     )
     def test_a_near_miss_of_something_that_would_go_is_refused(self, sf, aws, slip):
         state = one_cluster()
-        state.add("helm_release.ledger", after=["aws_eks_cluster.blue"], module="module.shop", key="eu")
+        state.add(
+            "helm_release.ledger", after=["aws_eks_cluster.blue"], module="module.shop", key="eu"
+        )
         path = sf.write("state.json", state)
         assert "helm_release.ledger" in sf.prune(path, "--exclude", slip, code=1).error
         sf.write("statefix.yaml", json.dumps({"exclude": [slip]}))
@@ -373,7 +383,9 @@ def test_what_names_a_replaced_cluster_may_be_the_new_ones(sf, aws):
     assert (report.remove, report.undecided) == ({entry, "kubernetes_namespace.app"}, {config})
 
 
-@pytest.mark.parametrize("now, goes", [(["aws_eks_cluster.blue"], True), (["acme_cluster.new"], False)])
+@pytest.mark.parametrize(
+    "now, goes", [(["aws_eks_cluster.blue"], True), (["acme_cluster.new"], False)]
+)
 def test_an_older_state_cannot_tell_that_a_release_was_not_migrated(sf, aws, now, goes):
     values = {"name": "app", "metadata": [{"first_deployed": 1704200000, "revision": 3}]}
     older, state = State(serial=6), State()
@@ -422,7 +434,9 @@ class TestStandingLinks:
         self.configure(sf, links=[{**link, key: "dev"}])
         assert not sf.scan(path, code=0).remove
         for scope, goes in (("dev", True), ("prod", False)):
-            self.configure(sf, links=[{**link, key: "prod"}], exclude=[{"pattern": app, key: scope}])
+            self.configure(
+                sf, links=[{**link, key: "prod"}], exclude=[{"pattern": app, key: scope}]
+            )
             assert (app in sf.scan(path).remove) == goes
 
     @pytest.mark.parametrize("format, key", [(Terraform, "workspace"), (Pulumi, "stack")])

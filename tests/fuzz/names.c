@@ -59,5 +59,5 @@ static void fuzz(struct arena *arena, struct bytes input)
     instant_format(arena, instant_parse(first));
     duration_parse(first, &duration, &err);
     process_split(arena, first, &words, &err);
-    kubeconfig_server(arena, input.data, NULL, NULL);
+    kubeconfig_server(arena, input.data);
 }

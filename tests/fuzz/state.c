@@ -63,10 +63,10 @@ static void fuzz(struct arena *arena, struct bytes input)
         return;
     graph->keyring = &keyring;
 
-    struct evidence *evidence = evidence_gather(graph, shared_catalog(), NULL);
+    struct evidence *evidence = evidence_gather(graph, shared_catalog(), NULL, NULL);
     REQUIRE(formats_load(arena, input, &older, NULL, &err) == 0);
-    history_add(history_begin(evidence), evidence_gather(older, shared_catalog(), NULL), "older",
-                NULL);
+    history_add(history_begin(evidence), evidence_gather(older, shared_catalog(), NULL, NULL),
+                "older", NULL);
 
     const struct plan *plan = plan_with_all_gone(arena, evidence);
     render(arena, plan);

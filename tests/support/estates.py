@@ -75,7 +75,9 @@ class Estate:
         name, stack = self.name("command"), self.builder.stack
         values = {"connection": self.secret({"host": host, "port": port})}
         uses = {"connection": [self.builder.entries[source]]}
-        self.builder.entries[name] = stack.add("command:remote:Command", name, values, uses, **members)
+        self.builder.entries[name] = stack.add(
+            "command:remote:Command", name, values, uses, **members
+        )
         return name
 
     def serve(self, world):

@@ -1,0 +1,145 @@
+#include "engine/surroundings.h"
+
+#include "adapters/project/project.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/layers.h"
+#include "model/kubeconfig.h"
+
+struct opened {
+    struct surroundings surroundings;
+    struct state *state;
+    struct map kubeconfigs, layers;
+};
+
+struct kubeconfig {
+    json_t *config;
+    const char *problem;
+};
+
+/* In the order in which Terraform's providers and kubectl look. */
+static string_list default_kubeconfigs(const struct state *state)
+{
+    static const char *const variables[] = {"KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "KUBECONFIG"};
+    string_list paths =
+        document_texts(state->arena, json_object_get(state->config, "kubernetes"), "kubeconfig");
+
+    for (size_t i = state->graph->format->records_providers ? 2 : 0; i < COUNT_OF(variables); i++)
+        if (!paths.count && text_from_environment(variables[i]))
+            paths = text_split(state->arena, text_from_environment(variables[i]), ":");
+    if (!paths.count)
+        LIST_PUSH(state->arena, paths, "~/.kube/config");
+    return paths;
+}
+
+/* The first definition of a name wins, so later files go at the end. */
+static void merge_kubeconfig(json_t *into, json_t *from)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (from, key, value) {
+        json_t *old = json_object_get(into, key);
+
+        if (json_is_array(old))
+            json_array_extend(old, value);
+        else if (!json_string_length(old))
+            json_object_set(into, key, value);
+    }
+}
+
+static struct kubeconfig read_kubeconfigs(struct state *state, const string_list *paths)
+{
+    struct arena *arena = state->arena;
+    json_t *whole = NULL, *one;
+    struct error err;
+    struct bytes text;
+
+    EACH (each, *paths) {
+        const char *path = path_from(arena, state->store->directory, *each);
+
+        if (!file_size(path))
+            continue;
+        if (file_read(arena, path, &text, &err) < 0 ||
+            kubeconfig_parse(arena, text, &one, &err) < 0)
+            return (struct kubeconfig){NULL, arena_printf(arena, "%s: %s", path, err.text)};
+        if (whole)
+            merge_kubeconfig(whole, one);
+        else
+            whole = one;
+    }
+    return (struct kubeconfig){whole, NULL};
+}
+
+static const json_t *kubeconfig(void *context, const string_list *named, const char **problem)
+{
+    struct opened *opened = context;
+    struct state *state = opened->state;
+    string_list paths = named->count ? *named : default_kubeconfigs(state);
+    void **place =
+        map_place(state->arena, &opened->kubeconfigs, text_join(state->arena, &paths, "\n"));
+
+    if (!*place) {
+        struct kubeconfig *read = *place = ARENA_NEW(state->arena, struct kubeconfig);
+
+        *read = read_kubeconfigs(state, &paths);
+    }
+
+    const struct kubeconfig *read = *place;
+    *problem = read->problem;
+    return read->config;
+}
+
+static layer_list layers(void *context, const struct origin *output)
+{
+    struct opened *opened = context;
+    struct arena *arena = opened->state->arena;
+    const char *key = output->unit ? output->unit : output->nodes.items[0]->address;
+    layer_list *found = map_get(&opened->layers, key);
+
+    if (!found) {
+        found = ARENA_NEW(arena, layer_list);
+        *found = layers_read(opened->state, output);
+        *map_place(arena, &opened->layers, arena_strdup(arena, key)) = found;
+    }
+    return *found;
+}
+
+/* A workspace's state is two directories below its files. */
+static const char *project_directory(const struct state *state)
+{
+    const char *directory = path_resolve(state->arena, state->store->directory);
+    const char *above = path_directory(state->arena, directory);
+
+    return text_is(path_name(above), "terraform.tfstate.d") ? path_directory(state->arena, above)
+                                                            : state->store->directory;
+}
+
+void surroundings_open(struct state *state)
+{
+    struct opened *opened = ARENA_NEW(state->arena, struct opened);
+    struct project *project = NULL;
+
+    if (!state->graph->format->records_providers && (state->store->path || state->store->tool))
+        project = project_load(state->graph, project_directory(state), state_workspace(state));
+    if (project && project->foreign) {
+        state_notice(state, "the files in %s were not used: %s",
+                     path_relative(state->arena, project->directory), project->foreign);
+        project = NULL;
+    }
+    opened->state = state;
+    opened->surroundings = (struct surroundings){project, kubeconfig, layers, opened};
+    state->surroundings = &opened->surroundings;
+}
+
+struct evidence *gather_older(struct state *state, struct graph *older, const string_list *assumed)
+{
+    struct surroundings around = *state->surroundings;
+
+    older->keyring = state->graph->keyring;
+    if (around.project)
+        around.project = project_for_graph(around.project, older);
+    if (around.project && around.project->foreign)
+        around.project = NULL;
+    return evidence_gather(older, state->catalog, assumed, &around);
+}

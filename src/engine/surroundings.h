@@ -1,0 +1,14 @@
+/* What lies around a state: its project's files, kubeconfigs, and the states of other layers. */
+#ifndef STATEFIX_ENGINE_SURROUNDINGS_H
+#define STATEFIX_ENGINE_SURROUNDINGS_H
+
+#include "engine/state.h"
+#include "evidence/gather.h"
+
+/* Sets state->surroundings. It never fails: what cannot be read is evidence, or a notice. */
+void surroundings_open(struct state *state);
+
+/* The evidence about an older version of the state, in the same surroundings. */
+struct evidence *gather_older(struct state *state, struct graph *older, const string_list *assumed);
+
+#endif

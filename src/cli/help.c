@@ -18,7 +18,7 @@ static const char *const exit_codes[] = {
     "nothing (left) to do",
     "an error or a refusal",
     "findings remain: a scan or a dry run found some, or a prune left some undecided",
-    "no findings, but a parent that holds something could not be checked",
+    "nothing was found, but a host or cluster that resources live on could not be checked",
 };
 
 static const struct {
@@ -93,6 +93,21 @@ static void general_help(struct arena *arena, struct buf *out)
              "\n`statefix COMMAND --help` has options and examples; --version, the version.\n");
 }
 
+static void add_options(struct arena *arena, const struct command *command, bool everyday,
+                        struct buf *out)
+{
+    static const char *few[] = {"parent-missing", "yes",       "dry-run", "assume-gone",
+                                "exclude",        "recursive", "delete",  "to",
+                                "show",           "out",       "format"};
+
+    buf_puts(out, everyday ? "\nOptions:\n" : "\nLess often:\n");
+    for (const struct option *option = option_table; option->name; option++)
+        if (option->commands & command->bit &&
+            text_among(&(string_list){few, COUNT_OF(few), 0}, option->name) == everyday)
+            add_entry(arena, out, HELP_COLUMN, option_usage(arena, option),
+                      option_help(arena, option, command));
+}
+
 static void command_help(struct arena *arena, const struct command *command, struct buf *out)
 {
     buf_printf(out, "Usage: statefix %s %s%s[OPTION...]\n\n", command->name, command->arguments,
@@ -101,11 +116,8 @@ static void command_help(struct arena *arena, const struct command *command, str
     buf_puts(out, "\nExamples:\n");
     for (size_t i = 0; i < COUNT_OF(command->examples) && command->examples[i]; i++)
         buf_printf(out, "  %s\n", command->examples[i]);
-    buf_puts(out, "\nOptions:\n");
-    for (const struct option *option = option_table; option->name; option++)
-        if (option->commands & command->bit)
-            add_entry(arena, out, HELP_COLUMN, option_usage(arena, option),
-                      option_help(arena, option, command));
+    add_options(arena, command, true, out);
+    add_options(arena, command, false, out);
 }
 
 static const char *commands_with(struct arena *arena, const struct option *option,

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#define EXAMINERS (SCAN | PRUNE | EXPLAIN | GRAPH)
-#define OPENERS (EXAMINERS | ROLLBACK | HISTORY)
+#define PLANNERS (SCAN | PRUNE | EXPLAIN | GRAPH)
+#define OPENERS (PLANNERS | ROLLBACK | HISTORY)
 #define EVERY (OPENERS | KINDS | SWEEP | BASELINE)
 
 #define SWITCH(name, member, commands, help)                                                       \
@@ -61,28 +61,27 @@ const struct option option_table[] = {
     VALUE("wait", "DURATION", wait, SWEEP,
           "how long to wait for a deletion (10m) and, if given, for what is too young to judge"),
 
-    MANY("assume-gone", "PARENT", assume_gone, EXAMINERS | SWEEP,
+    MANY("assume-gone", "PARENT", assume_gone, PLANNERS | SWEEP,
          "take an address, a provider, an ARN or ssh://host[:port] to be gone, for this run; in a "
          "sweep, a cluster"),
-    MANY("link", "CHILD=PARENT", links, EXAMINERS,
+    MANY("link", "CHILD=PARENT", links, PLANNERS,
          "say that an address, glob or provider lives in an address, ARN or cloud id"),
-    MANY("exclude", "PATTERN", excludes, EXAMINERS | SWEEP,
-         "never remove these; counts as decided"),
-    SWITCH("include-probable", include_probable, EXAMINERS,
+    MANY("exclude", "PATTERN", excludes, PLANNERS | SWEEP, "never remove these; counts as decided"),
+    SWITCH("include-probable", include_probable, PLANNERS,
            "also remove commands that probably ran on a gone host"),
-    SWITCH("include-protected", include_protected, EXAMINERS,
+    SWITCH("include-protected", include_protected, PLANNERS,
            "also remove resources that are marked protect"),
-    SWITCH("keep-parents", keep_parents, EXAMINERS, "leave a gone parent's own entry in the state"),
-    MANY("previous", "PATH", previous, EXAMINERS | SWEEP,
+    SWITCH("keep-parents", keep_parents, PLANNERS, "leave a gone parent's own entry in the state"),
+    MANY("previous", "PATH", previous, PLANNERS | SWEEP,
          "an older state, or a directory of them, to read lost links from"),
-    SWITCH("force", force, EXAMINERS | ROLLBACK,
+    SWITCH("force", force, PLANNERS | ROLLBACK,
            "let --assume-gone overrule a probe, or roll back over later changes"),
     VALUE("max-remove", "N", max_remove, PRUNE | SWEEP, "refuse to remove more than N resources"),
-    VALUE("min-age", "DURATION", min_age, EXAMINERS | SWEEP,
+    VALUE("min-age", "DURATION", min_age, PLANNERS | SWEEP,
           "distrust the absence of anything younger than this (5m)"),
-    VALUE("timeout", "DURATION", timeout, EXAMINERS | SWEEP | BASELINE,
+    VALUE("timeout", "DURATION", timeout, PLANNERS | SWEEP | BASELINE,
           "give up on a request or a connection after this long (10s)"),
-    SWITCH("offline", offline, EXAMINERS,
+    SWITCH("offline", offline, PLANNERS,
            "ask nothing; every verdict that is not assumed is unknown"),
     SWITCH("strict", strict, SCAN | PRUNE | SWEEP, "exit 3 for anything unknown or unlinked"),
     SWITCH("allow-unknown", allow_unknown, SCAN | PRUNE | SWEEP, "never exit 3"),

@@ -2,33 +2,7 @@
 #ifndef STATEFIX_EVIDENCE_GATHER_H
 #define STATEFIX_EVIDENCE_GATHER_H
 
-#include "model/evidence.h"
-#include "model/references.h"
-
-/* Another layer's state, which is only ever read. */
-struct layer {
-    const char *name;
-    struct evidence *evidence;
-    struct project *project; /* or NULL */
-};
-
-typedef LIST(struct layer) layer_list;
-
-/* What lies around a state. Each function returns what lasts as long as the state. */
-struct surroundings {
-    struct project *project; /* or NULL */
-
-    /*
-     * The kubeconfig files, or with none the user's own, as one document. NULL if there is no such
-     * file, or if one is broken, which sets *problem.
-     */
-    const json_t *(*kubeconfig)(void *context, const string_list *paths, const char **problem);
-
-    /* The state that an output is read from, and then its earlier versions. May be empty. */
-    layer_list (*layers)(void *context, const struct origin *output);
-
-    void *context;
-};
+#include "model/surroundings.h"
 
 /* `assumed` names resources to treat as parents. It and `around` may be NULL. */
 struct evidence *evidence_gather(struct graph *graph, struct catalog *catalog,

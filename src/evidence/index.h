@@ -2,7 +2,7 @@
 #ifndef STATEFIX_EVIDENCE_INDEX_H
 #define STATEFIX_EVIDENCE_INDEX_H
 
-#include "evidence/gather.h"
+#include "model/surroundings.h"
 
 #define ROLE_HOST "host"
 #define ROLE_CLUSTER "kubernetes"

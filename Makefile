@@ -1,5 +1,14 @@
 VERSION = 0.1.0
 
+# SANITIZED=1 builds with clang, ASan and UBSan. The fuzzers link the same objects.
+ifdef SANITIZED
+BUILD ?= build/sanitized
+CC = clang
+CFLAGS = -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+	-fno-sanitize-coverage=trace-cmp,stack-depth -fno-omit-frame-pointer
+HARDENING = -fPIE
+endif
+
 BUILD ?= build
 PREFIX ?= /usr/local
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -31,7 +40,6 @@ CLI_OBJECTS = $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 C_FILES = $(wildcard src/*/*.[ch] adapters/*/*.[ch] adapters/*/*/*.[ch] tests/*/*.[ch])
 
-SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZERS ?= span state names replies project
 FUZZ_SECONDS ?= 600
 # Outside the checkout, so that every clone on a machine shares them.
@@ -72,7 +80,7 @@ demo:
 	@$(PYTHON) scripts/demo.py $(BUILD)/statefix
 
 test:
-	@scripts/need-packages.sh build test
+	@scripts/need-packages.sh build test $(if $(SANITIZED),fuzz)
 	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
 	@$(MAKE) --no-print-directory run-tests
 
@@ -80,10 +88,10 @@ test-programs: all $(UNIT_TESTS)
 
 run-tests:
 	@for program in $(UNIT_TESTS); do $$program || exit 1; done
-	$(PYTEST) -n $$((2 * $(JOBS))) tests/cli $(ARGS)
+	$(PYTEST) -n $$(($(JOBS) + 1)) tests/cli $(ARGS)
 
 test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' HARDENING=-fPIE
+	@$(MAKE) --no-print-directory test SANITIZED=1
 
 $(BUILD)/tests/faults/shim.so: tests/faults/shim.c
 	@mkdir -p $(@D)
@@ -106,9 +114,8 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(LIB_OBJECTS)
 
 fuzz:
 	@scripts/need-packages.sh build fuzz
-	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang HARDENING=-fPIE \
-		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(BUILD)/fuzz/tests/fuzz/%)
-	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+	@$(MAKE) --no-print-directory -j$(JOBS) SANITIZED=1 $(FUZZERS:%=build/sanitized/tests/fuzz/%)
+	tests/fuzz/run.sh build/sanitized $(FUZZ_SECONDS) $(FUZZERS)
 
 bench:
 	@scripts/need-packages.sh build test real bench

@@ -70,18 +70,31 @@ static const char *digest_text(struct arena *arena, const struct digest *digest,
     return text_join(arena, &parts, ", ");
 }
 
-/* One line for those of an owner's leftovers that have this outcome, and the first one's reason. */
+/* An owner's leftovers fall into these. Its command deletes the first two. */
+static const struct share {
+    const char *tag;
+    enum tone tone;
+    enum sweep_outcome outcome;
+    bool suggested;
+} shares[] = {
+    {"delete", TONE_BAD, SWEEP_DELETE},
+    {"on request", TONE_WARNING, SWEEP_UNDECIDED, true},
+    {"undecided", TONE_WARNING, SWEEP_UNDECIDED},
+    {"keep", TONE_GOOD, SWEEP_KEEP},
+};
+
+/* One line for the share, and the reason of the first in it. */
 static void say_share(struct outline *outline, const struct owner_summary *owner,
-                      enum sweep_outcome outcome)
+                      const struct share *share)
 {
-    static const enum tone tones[] = {TONE_GOOD, TONE_WARNING, TONE_BAD};
     const struct leftover *first = NULL;
     struct arena *arena = outline->arena;
     struct digest digest = {0};
     size_t casualties = 0;
 
     EACH (leftover, owner->leftovers)
-        if ((*leftover)->decision.outcome == outcome) {
+        if ((*leftover)->decision.outcome == share->outcome &&
+            (*leftover)->decision.suggest == share->suggested) {
             digest_add(arena, &digest, (*leftover)->name, (*leftover)->kind);
             casualties += (*leftover)->takes.count;
             first = first ? first : *leftover;
@@ -90,10 +103,9 @@ static void say_share(struct outline *outline, const struct owner_summary *owner
         return;
 
     const char *names = digest_text(arena, &digest, false);
-    if (casualties && outcome != SWEEP_KEEP)
+    if (casualties && share->outcome != SWEEP_KEEP)
         names = arena_printf(arena, "%s (taking %zu along)", names, casualties);
-    outline_add(outline, (struct line){LINE_REASON, tones[outcome], sweep_outcome_name(outcome),
-                                       NULL, names});
+    outline_add(outline, (struct line){LINE_REASON, share->tone, share->tag, NULL, names});
     say(outline, LINE_HINT,
         digest.names.count == 1
             ? first->decision.reason
@@ -144,12 +156,13 @@ static void say_owners(const struct sweep_report *report, struct outline *outlin
             outline,
             (struct line){LINE_HEADING, TONE_PLAIN, owner->name, NULL,
                           cause ? arena_printf(outline->arena, "(left by %s)", cause) : NULL});
-        say_share(outline, owner, SWEEP_DELETE);
-        say_share(outline, owner, SWEEP_UNDECIDED);
-        say_share(outline, owner, SWEEP_KEEP);
-        say_how_to_settle(outline, owner);
-        if (owner->command && (!report->deleting || owner->counts[SWEEP_UNDECIDED]))
+        say_share(outline, owner, &shares[0]);
+        say_share(outline, owner, &shares[1]);
+        if (owner->command && (!report->deleting || owner->suggested))
             say(outline, LINE_HINT, "to delete:", owner->command);
+        say_share(outline, owner, &shares[2]);
+        say_how_to_settle(outline, owner);
+        say_share(outline, owner, &shares[3]);
     }
 }
 

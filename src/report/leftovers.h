@@ -30,7 +30,7 @@ void sweep_result(const struct sweep_report *report, struct outline *outline);
 struct owner_summary {
     const char *name;
     leftover_list leftovers;
-    size_t counts[SWEEP_DELETE + 1];
+    size_t to_delete, suggested;
     const char *command; /* deletes those that may be suggested, and no other owner's; or NULL */
 };
 

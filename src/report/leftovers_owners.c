@@ -42,7 +42,7 @@ static const char *command_of_owner(const struct sweep_report *report,
                                     const struct owner_summary *owner, bool alone)
 {
     struct arena *arena = report->findings->arena;
-    bool any = owner->counts[SWEEP_DELETE];
+
     string_list flags = {0};
     int64_t ask_again = 0;
 
@@ -53,14 +53,14 @@ static const char *command_of_owner(const struct sweep_report *report,
 
         if (!decision->suggest)
             continue;
-        any = true;
+
         EACH (flag, decision->flags)
             if (!text_among(&flags, *flag))
                 LIST_PUSH(arena, flags, *flag);
         if (decision->ask_again > ask_again)
             ask_again = decision->ask_again;
     }
-    return any ? command_with(report, &flags, ask_again) : NULL;
+    return owner->to_delete || owner->suggested ? command_with(report, &flags, ask_again) : NULL;
 }
 
 owner_summary_list sweep_owners(const struct sweep_report *report)
@@ -79,7 +79,8 @@ owner_summary_list sweep_owners(const struct sweep_report *report)
             LIST_PUSH(arena, owners, owner);
         }
         LIST_PUSH(arena, owner->leftovers, *leftover);
-        owner->counts[(*leftover)->decision.outcome]++;
+        owner->to_delete += leftover_goes(*leftover);
+        owner->suggested += (*leftover)->decision.suggest;
     }
     EACH (owner, owners)
         (*owner)->command = command_of_owner(report, *owner, owners.count == 1);

@@ -19,5 +19,8 @@ if [[ $(cat "$tools/conda.packages" 2>/dev/null) != "${packages[*]}" ]]; then
     micromamba create --quiet --yes --prefix "$tools/conda" --override-channels -c conda-forge "${packages[@]}"
     echo "${packages[*]}" >"$tools/conda.packages"
 fi
+# Google's client library is wanted only for the discovery documents in it.
+[[ -d $tools/discovery ]] ||
+    micromamba create --quiet --yes --prefix "$tools/discovery" --override-channels -c conda-forge google-api-python-client
 "$here/pulumi/build.sh" "$tools/pulumi/bin"
 go build -C "$here/../oracle" -buildvcs=false -o "$(realpath "$tools")/hcl-oracle" .

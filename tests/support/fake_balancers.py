@@ -109,7 +109,11 @@ class Balancers(Aws):
             *self.groups,
             *self.resources["eni"],
             *self.resources["vol"],
-            *(id for id, i in self.resources["i"].items() if i["instanceState"]["name"] == "running"),
+            *(
+                id
+                for id, i in self.resources["i"].items()
+                if i["instanceState"]["name"] == "running"
+            ),
         }
 
     def describe_cluster(self, request):
@@ -290,7 +294,9 @@ class Balancers(Aws):
                 if item.pop("attachment")["deleteOnTermination"] == "true":
                     del self.resources["eni"][key]
         for item in self.resources["vol"].values():
-            item["attachmentSet"] = [a for a in item.get("attachmentSet", []) if a["instanceId"] != id]
+            item["attachmentSet"] = [
+                a for a in item.get("attachmentSet", []) if a["instanceId"] != id
+            ]
         return self.done(id)
 
     def CreateSnapshot(self, form):

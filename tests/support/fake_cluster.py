@@ -20,6 +20,11 @@ KINDS = {
     "Lease": ("coordination.k8s.io/v1", "leases", True),
     "Ingress": ("networking.k8s.io/v1", "ingresses", True),
     "IngressClass": ("networking.k8s.io/v1", "ingressclasses", False),
+    "PriorityClass": ("scheduling.k8s.io/v1", "priorityclasses", False),
+    "RuntimeClass": ("node.k8s.io/v1", "runtimeclasses", False),
+    "ValidatingAdmissionPolicy": (ADMISSION, "validatingadmissionpolicies", False),
+    "ValidatingAdmissionPolicyBinding": (ADMISSION, "validatingadmissionpolicybindings", False),
+    "PersistentVolume": ("v1", "persistentvolumes", False),
     "ClusterRole": (RBAC, "clusterroles", False),
     "ClusterRoleBinding": (RBAC, "clusterrolebindings", False),
     "RoleBinding": (RBAC, "rolebindings", True),
@@ -42,7 +47,7 @@ def of_release(name, namespace="default", keep=False):
 class Cluster(Server):
     def __init__(self):
         super().__init__()
-        self.kinds, self.objects = dict(KINDS), {}
+        self.kinds, self.objects, self.collected = dict(KINDS), {}, set()
         self.stale, self.page_size, self.aggregated = [], 500, True
         self.add("Namespace", "default")
         self.add("Namespace", "kube-system")
@@ -59,17 +64,27 @@ class Cluster(Server):
             }
         )
 
-    def add(self, kind, path, body=None, deleting=None, **metadata):
+    def add(self, kind, path, body=None, deleting=None, manager=None, **metadata):
         """`path` is "name" or "namespace/name"."""
         namespace, _, name = path.rpartition("/")
         metadata = {"uid": str(uuid.uuid4()), "creationTimestamp": LONG_AGO, **metadata}
         metadata.update(name=name, resourceVersion="1")
         if namespace:
             metadata["namespace"] = namespace
+        if manager:
+            metadata["managedFields"] = [{"manager": manager}]
         if deleting:
             metadata["deletionTimestamp"] = deleting
         self.objects[kind, path] = {"kind": kind, "metadata": metadata, **(body or {})}
         return self.objects[kind, path]
+
+    def begin_deleting(self, item):
+        item["metadata"]["deletionTimestamp"] = LONG_AGO
+        self.reconcile()
+
+    def current(self):
+        """The metadata of every object, by uid."""
+        return {item["metadata"]["uid"]: item["metadata"] for item in self.objects.values()}
 
     def define(self, kind, group, namespaced=True, spec=None, **metadata):
         plural = kind.lower() + ("" if kind.endswith("s") else "s")
@@ -112,14 +127,17 @@ class Cluster(Server):
 
     def reconcile(self):
         """What the garbage collector and the namespace and CRD controllers would do."""
-        for _ in range(3):
+        for _ in range(4):
             for key, item in list(self.objects.items()):
+                owners = {owner.get("uid") for owner in item["metadata"].get("ownerReferences", [])}
+                if owners and owners <= self.collected:
+                    item["metadata"].setdefault("deletionTimestamp", LONG_AGO)
                 if key not in self.objects or "deletionTimestamp" not in item["metadata"]:
                     continue
                 for inner in self.contents(*key):
                     self.objects[inner]["metadata"].setdefault("deletionTimestamp", LONG_AGO)
                 if not self.contents(*key) and not item["metadata"].get("finalizers"):
-                    del self.objects[key]
+                    self.collected.add(self.objects.pop(key)["metadata"]["uid"])
 
     def resources(self, version):
         verbs = ["get", "list", "delete"]

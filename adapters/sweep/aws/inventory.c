@@ -232,11 +232,16 @@ static void on_reservation(struct region *region, void *context, const struct xm
             add_resource(region, from_ec2(region, RESOURCE_INSTANCE, item, "instanceId"), NULL);
 }
 
+/* Only those that were made for a PersistentVolume are of interest. */
 static void on_volume(struct region *region, void *context, const struct xml *item)
 {
+    struct aws_resource volume = from_ec2(region, RESOURCE_VOLUME, item, "volumeId");
+    bool claimed = document_text(volume.tags, "CSIVolumeName") ||
+                   document_text(volume.tags, "kubernetes.io/created-for/pv/name");
+
     (void)context;
-    if (!text_starts(text_or(xml_text(item, "status"), ""), "delet"))
-        add_resource(region, from_ec2(region, RESOURCE_VOLUME, item, "volumeId"), NULL);
+    if (claimed && !text_starts(text_or(xml_text(item, "status"), ""), "delet"))
+        add_resource(region, volume, NULL);
 }
 
 static void on_tags(struct region *region, void *context, const struct xml *item)
@@ -298,10 +303,7 @@ static void list_once(struct region *region, const char **volumes_problem)
     region->by_id = (struct map){0};
     region_ask(region, &target_groups, "", NULL, NULL);
     region_ask(region, &groups, "&MaxResults=1000", NULL, NULL);
-    region_ask(region, &volumes,
-               "&MaxResults=500&Filter.1.Name=tag-key&Filter.1.Value.1=CSIVolumeName"
-               "&Filter.1.Value.2=kubernetes.io%2Fcreated-for%2Fpv%2Fname",
-               NULL, volumes_problem);
+    region_ask(region, &volumes, "&MaxResults=500", NULL, volumes_problem);
     region_wait(region);
     /* Last, so that nothing is missed that uses any of the above. */
     region_ask(region, &balancers, "", NULL, NULL);

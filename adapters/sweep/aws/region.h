@@ -97,7 +97,7 @@ struct region {
     bool every_cluster;
     string_list vpcs; /* those that a current state manages */
     LIST(struct eks_cluster *)
-        clusters; /* the wanted ones, those in tags, and all that are alive */
+    clusters; /* the wanted ones, those in tags, and all that are alive */
     resource_list resources, of_type[RESOURCE_TYPE_COUNT];
     struct map by_id;
     LIST(struct footprint *) footprints;

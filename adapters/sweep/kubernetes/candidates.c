@@ -155,6 +155,20 @@ static bool group_is_empty(const struct object *definition)
     return true;
 }
 
+/* The group's flag takes all of its definitions, so it is offered only if they are alike. */
+static bool group_is_uniform(const struct object *definition)
+{
+    object_list siblings =
+        object_list_get(&definition->cluster->definitions, definition_group(definition));
+    const char *release = text_or(object_release(definition), "");
+
+    EACH (sibling, siblings)
+        if (*sibling != definition && (!text_is(text_or(object_release(*sibling), ""), release) ||
+                                       release_made_with(*sibling)))
+            return false;
+    return true;
+}
+
 struct sweep_record evidence_until_included(const struct object *object, enum sweep_claim claim,
                                             enum grade grade, const char *source)
 {
@@ -169,8 +183,7 @@ struct sweep_record evidence_until_container(const struct object *object, bool e
     const struct survey *survey = object->cluster->survey;
     struct sweep_record record = evidence_until_included(object, claim, grade, source);
 
-    /* The group's flag would also take its definitions that are in use. */
-    if (object->family == FAMILY_DEFINITION && group_is_empty(object))
+    if (object->family == FAMILY_DEFINITION && group_is_empty(object) && group_is_uniform(object))
         record.flag = survey_flag(survey, "--crd-group", definition_group(object));
     if (object->family == FAMILY_NAMESPACE)
         record.flag = survey_flag(survey, "--namespace", object->name);

@@ -60,6 +60,7 @@ struct cluster {
     object_list helm_records;
     struct map releases, release_names, release_workloads, release_volumes, release_namespaces;
     /* references.c's */
+    object_list live_workloads;
     struct map users, dependents, bindings, grants, definitions;
 };
 

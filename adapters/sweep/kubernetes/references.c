@@ -136,6 +136,7 @@ static void index_workload(struct object *workload)
 {
     json_t *spec = json_object_get(pod_of(workload), "spec");
 
+    LIST_PUSH(workload->cluster->arena, workload->cluster->live_workloads, workload);
     index_names(workload, "spec", spec);
     add_user(workload, "ServiceAccount", workload->namespace,
              text_or(document_text(spec, "serviceAccountName"), "default"));
@@ -239,9 +240,8 @@ object_list subject_workloads(const struct object *binding, const json_t *subjec
         return object_list_get(&cluster->users, recorded_key(cluster->arena, "ServiceAccount",
                                                              parts.items[2], parts.items[3]));
     if (text_starts(name, ALL_ACCOUNTS))
-        EACH (object, cluster->objects)
-            if (workload_is_live(*object) &&
-                (parts.count == 2 || text_is((*object)->namespace, parts.items[2])))
+        EACH (object, cluster->live_workloads)
+            if (parts.count < 3 || text_is((*object)->namespace, parts.items[2]))
                 LIST_PUSH(cluster->arena, workloads, *object);
     return workloads;
 }

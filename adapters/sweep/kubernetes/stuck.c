@@ -100,8 +100,8 @@ static const struct object *writer_of_finalizers(const struct object *object)
 
         if (!manager || !json_object_get(metadata, "f:finalizers"))
             continue;
-        EACH (other, object->cluster->objects)
-            if (workload_is_live(*other) && text_has_token((*other)->name, manager))
+        EACH (other, object->cluster->live_workloads)
+            if (text_has_token((*other)->name, manager))
                 return object_root(*other);
     }
     return NULL;

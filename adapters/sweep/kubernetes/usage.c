@@ -143,6 +143,30 @@ static void record_class(const struct usage *usage)
         }
 }
 
+/* A hook goes before any workload, so its own release's workloads are left to --release. */
+static void record_server(const struct usage *usage, const json_t *reference)
+{
+    const struct object *service =
+        cluster_find(usage->object->cluster, "Service", document_text(reference, "namespace"),
+                     document_text(reference, "name"));
+    object_list users = service ? object_users(service) : (object_list){0};
+
+    EACH (user, users)
+        if (object_is_workload(*user) &&
+            !text_is(object_release(object_root(*user)), object_release(usage->object)))
+            record_user(usage, *user, "serves");
+}
+
+static void record_servers(const struct usage *usage)
+{
+    const json_t *hook;
+    size_t i;
+
+    record_server(usage, object_spec(usage->object, "service"));
+    json_array_foreach (json_object_get(usage->object->json, "webhooks"), i, hook)
+        record_server(usage, json_object_get(json_object_get(hook, "clientConfig"), "service"));
+}
+
 static void record_enforcement(const struct usage *usage)
 {
     const struct object *binding = usage->object;
@@ -255,7 +279,9 @@ void usage_record(const struct object *object, struct leftover *leftover, const 
 
     EACH (user, users)
         record_user(&usage, *user, "uses");
-    if (object->family == FAMILY_BINDING)
+    if (object->family < FAMILY_OTHER)
+        record_servers(&usage);
+    else if (object->family == FAMILY_BINDING)
         record_subjects(&usage);
     else if (object->family == FAMILY_ROLE)
         record_bindings(&usage);

@@ -34,7 +34,8 @@ ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
 
 CLI_SOURCES = $(wildcard src/cli/*.c)
 LIB_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c adapters/*/*.c adapters/*/*/*.c))
-EMBEDDED = $(sort $(wildcard adapters/catalog/*.json)) schemas/config.schema.json schemas/catalog.schema.json
+EMBEDDED = $(sort $(wildcard adapters/catalog/*.json adapters/catalog/*/*.json)) \
+	schemas/config.schema.json schemas/catalog.schema.json
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 CLI_OBJECTS = $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -62,7 +63,7 @@ $(BUILD)/%.o: %.c Makefile | libraries
 	@echo CC $<
 	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/embedded.o: $(EMBEDDED) scripts/embed.sh adapters/catalog | libraries
+$(BUILD)/embedded.o: $(EMBEDDED) scripts/embed.sh adapters/catalog adapters/catalog/on-demand | libraries
 	@mkdir -p $(@D)
 	@scripts/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
 	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c $(BUILD)/embedded.c -o $@

@@ -15,7 +15,10 @@ extern const struct embedded_file embedded_files[];
 
 const json_t *builtin_document(struct arena *arena, const char *path);
 
-/* The built-in catalog, with the user's additions (which may be NULL) ahead of it. */
+/*
+ * The built-in catalog, with the user's additions (which may be NULL) ahead of it. The files in
+ * on-demand/ are deferred, so that a run pays only for the providers that its states use.
+ */
 int builtin_catalog(struct arena *arena, const json_t *additions, struct catalog **catalog,
                     struct error *err);
 

@@ -40,6 +40,7 @@ static void weigh(const struct evidence *evidence, struct parent_set *set)
     EACH (parent, set->members) {
         LIST_PUSH(evidence->arena, (*parent)->sets, set);
         (*parent)->holds += holds;
+        (*parent)->hosting |= at_stake > 0;
         /* A parent that nothing can check would fail every run, unless the user asked for that. */
         if (!parent_checkable(*parent) && !linked)
             continue;
@@ -395,7 +396,7 @@ static void tally(struct plan *plan, const struct plan_options *options)
         /* Whoever names the gone hosts offline knows of the others, and they block no plan. */
         (*parent)->critical = (*parent)->at_stake > (by_hand ? (*parent)->provisioned : 0);
         if ((*parent)->holds && !(*parent)->inner && (*parent)->verdict == VERDICT_UNKNOWN) {
-            plan->unknown++;
+            plan->unknown += (*parent)->hosting || !parent_lacks_probe(*parent);
             plan->critical_unknown += (*parent)->critical;
         }
     }

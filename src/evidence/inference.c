@@ -360,7 +360,7 @@ void infer_placement(struct evidence *evidence, struct placement *placement)
     if (!placement->records.count &&
         !text_among(&evidence->catalog->unhosted, placement->provider->package))
         infer_unpaired(evidence, placement);
-    if (!placement->records.count && placement->pairing)
+    if (!placement->records.count && placement->pairing && !placement->pairing->often_outside)
         placement->unlinked =
             "no parent in this state is common to all of its provider's resources";
 }

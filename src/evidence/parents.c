@@ -76,6 +76,7 @@ struct parent *parent_with_fields(struct evidence *evidence, const struct kind *
 
 struct parent *parent_outside(struct evidence *evidence, const char *locator)
 {
+    catalog_add_deferred(evidence->catalog);
     EACH (kind, evidence->catalog->kinds) {
         struct fields fields = {0};
 
@@ -138,10 +139,15 @@ static void add_addresses(struct evidence *evidence, struct parent *parent, cons
 
     value_collect(evidence->graph, node, paths, &found);
     EACH (address, found) {
-        const char *host = address_host(evidence->arena, *address);
+        /* A list of brokers is one value. */
+        string_list each = text_split(evidence->arena, *address, ",");
 
-        LIST_PUSH(evidence->arena, parent->addresses, host);
-        set_index_add(evidence->arena, &evidence->index->by_address, host, parent);
+        EACH (one, each) {
+            const char *host = address_host(evidence->arena, *one);
+
+            LIST_PUSH(evidence->arena, parent->addresses, host);
+            set_index_add(evidence->arena, &evidence->index->by_address, host, parent);
+        }
     }
 }
 

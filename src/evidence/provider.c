@@ -13,10 +13,15 @@ static const char *setting(struct graph *graph, const struct node *node, const c
 {
     struct span value = value_setting(graph, node, name, openness);
 
-    /* An SDK may pass a kubeconfig as an object. */
-    if (span_is_object(value))
-        return arena_strndup(graph->arena, value.start, span_size(value));
-    return span_text(graph->arena, value);
+    /* An SDK may pass a kubeconfig as an object, and a list of servers as itself or as JSON. */
+    const char *text = span_is_object(value) || span_is_array(value)
+                           ? arena_strndup(graph->arena, value.start, span_size(value))
+                           : span_text(graph->arena, value);
+    const json_t *list = text && *text == '['
+                             ? document_parse(graph->arena, (struct bytes){text, strlen(text)})
+                             : NULL;
+
+    return list ? json_string_value(json_array_get(list, 0)) : text;
 }
 
 /* What a provider's own entry says of where it connects. */
@@ -256,7 +261,7 @@ static void place_unpaired(struct evidence *evidence, const struct node *node,
                                                 "nothing"});
     else if (record.parents->members.count)
         placement_add(evidence, placement, record);
-    else if (placement->pairing)
+    else if (placement->pairing && !placement->pairing->often_outside)
         placement->unlinked = "its provider was not configured from any parent in this state";
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 static bool flag(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
@@ -53,6 +55,7 @@ static struct kind *read_kind(struct arena *arena, const json_t *entry)
         .engine = document_texts(arena, entry, "engine"),
         .replication = document_texts(arena, entry, "replication"),
         .kubeconfig = json_object_get(entry, "kubeconfig"),
+        .fingerprints = document_texts(arena, entry, "fingerprints"),
         .starts_empty = flag(entry, "starts_empty"),
         .borrows = read_locating(arena, json_object_get(entry, "borrows")),
         .scope = text_is(scope, "provider")   ? SCOPE_PROVIDER
@@ -81,6 +84,7 @@ static struct pairing *read_pairing(struct arena *arena, const json_t *entry)
         .arguments = json_object_get(entry, "arguments"),
         .kubeconfig = flag(entry, "kubeconfig"),
         .portable = flag(entry, "portable"),
+        .often_outside = flag(entry, "often_outside"),
         .unless = document_texts(arena, entry, "unless"),
         .exceptions = document_texts(arena, entry, "exceptions"),
         .only = document_texts(arena, entry, "only"),
@@ -106,14 +110,15 @@ static void add_texts(struct arena *arena, const json_t *entry, const char *key,
         LIST_PUSH(arena, *list, *text);
 }
 
-void catalog_add(struct catalog *catalog, const json_t *document)
+static void add_document(struct catalog *catalog, const json_t *document, bool yielding)
 {
     struct arena *arena = catalog->arena;
     const json_t *entry;
     size_t i;
 
     json_array_foreach (json_object_get(document, "kinds"), i, entry)
-        LIST_PUSH(arena, catalog->kinds, read_kind(arena, entry));
+        if (!yielding || !catalog_kind(catalog, document_text(entry, "name")))
+            LIST_PUSH(arena, catalog->kinds, read_kind(arena, entry));
     json_array_foreach (json_object_get(document, "providers"), i, entry)
         LIST_PUSH(arena, catalog->pairings, read_pairing(arena, entry));
     json_array_foreach (json_object_get(document, "resources"), i, entry)
@@ -122,7 +127,46 @@ void catalog_add(struct catalog *catalog, const json_t *document)
         LIST_PUSH(arena, catalog->sign_ins, entry);
     add_texts(arena, document, "unhosted", &catalog->unhosted);
     add_texts(arena, document, "addresses", &catalog->addresses);
+    add_texts(arena, document, "unbelieved", &catalog->unbelieved);
+}
+
+void catalog_add(struct catalog *catalog, const json_t *document)
+{
+    add_document(catalog, document, false);
     catalog->traits = (struct map){0};
+}
+
+void catalog_defer(struct catalog *catalog, struct bytes text)
+{
+    LIST_PUSH(catalog->arena, catalog->deferred, text);
+}
+
+/* Known traits stay true: a document that named their package would have been added before. */
+static void add_deferred(struct catalog *catalog, struct bytes *text)
+{
+    if (text->size)
+        add_document(catalog, document_parse(catalog->arena, *text), true);
+    *text = (struct bytes){"", 0};
+}
+
+void catalog_add_deferred(struct catalog *catalog)
+{
+    EACH (text, catalog->deferred)
+        add_deferred(catalog, text);
+}
+
+static void meet_package(struct catalog *catalog, const char *type)
+{
+    int size = (int)strcspn(type, "_:") + 1;
+    const char *opening = arena_printf(catalog->arena, "\"%.*s", size, type);
+    void **met = map_place(catalog->arena, &catalog->packages_met, opening);
+
+    if (*met)
+        return;
+    *met = catalog;
+    EACH (text, catalog->deferred)
+        if (memmem(text->data, text->size, opening, strlen(opening)))
+            add_deferred(catalog, text);
 }
 
 int catalog_check(const struct catalog *catalog, struct error *err)
@@ -146,6 +190,7 @@ static void merge_traits(struct arena *arena, const json_t *entry, struct traits
 {
     const json_t *lives_in = json_object_get(entry, "lives_in");
     const json_t *address_of = json_object_get(entry, "address_of");
+    const json_t *comes_back = json_object_get(entry, "comes_back");
 
     if (lives_in)
         LIST_PUSH(arena, traits->lives_in, read_containment(arena, lives_in));
@@ -168,6 +213,8 @@ static void merge_traits(struct arena *arena, const json_t *entry, struct traits
     traits->connects_like = text_or(document_text(entry, "connects_like"), traits->connects_like);
     traits->on_removal = text_or(document_text(entry, "on_removal"), traits->on_removal);
     traits->blocks_plan = text_or(document_text(entry, "blocks_plan"), traits->blocks_plan);
+    traits->comes_back = text_or(document_text(comes_back, "because"), traits->comes_back);
+    add_texts(arena, comes_back, "if_set", &traits->comes_back_if);
     traits->provisioner |= flag(entry, "provisioner");
     traits->credential |= flag(entry, "credential");
 }
@@ -195,6 +242,7 @@ const struct traits *catalog_traits(struct catalog *catalog, const char *type)
 
     if (traits)
         return traits;
+    meet_package(catalog, type);
     traits = ARENA_NEW(catalog->arena, struct traits);
     EACH (kind, catalog->kinds)
         if (text_glob_any(&(*kind)->types, type) && !text_glob_any(&(*kind)->except, type))

@@ -52,6 +52,7 @@ struct kind {
     string_list engine;       /* paths of a database server's engine */
     string_list replication;  /* paths that name its replicas, its source or its global cluster */
     const json_t *kubeconfig; /* how a kubeconfig names one, or NULL */
+    string_list fingerprints; /* paths of values that a new one of the same name never has */
     bool starts_empty;
     condition_list when;     /* which resources of those types are of this kind */
     struct locating borrows; /* fields that it lacks, from its provider's other resources */
@@ -80,9 +81,10 @@ struct pairing {
     const json_t *arguments; /* those of a Terraform provider block that do, by what they give */
     bool kubeconfig;         /* the first of those is a kubeconfig */
     bool portable;           /* what it manages comes along when the parent is restored elsewhere */
-    string_list unless;      /* inputs that, when set, mean it connects nowhere */
-    string_list exceptions;  /* types that outlive the parent */
-    string_list only;        /* if any: the types that are known to live in it */
+    bool often_outside; /* its service is commonly in no state, so having no parent is no finding */
+    string_list unless; /* inputs that, when set, mean it connects nowhere */
+    string_list exceptions; /* types that outlive the parent */
+    string_list only;       /* if any: the types that are known to live in it */
 };
 
 /* Everything that the catalog says of one type. */
@@ -100,6 +102,8 @@ struct traits {
     string_list delete_script;
     string_list passes_on; /* the arguments that its attributes are made from */
     const char *on_removal, *blocks_plan;
+    const char *comes_back;    /* why it may return with its contents, or NULL */
+    string_list comes_back_if; /* if any: paths of which one must be set for that */
 };
 
 struct catalog {
@@ -109,11 +113,21 @@ struct catalog {
     string_list unhosted;  /* packages that never run on a parent */
     string_list addresses; /* paths at which a type of any kind may hold an address of its own */
     LIST(const json_t *) resources, sign_ins;
+    string_list unbelieved; /* packages whose refresh does not tell whether a thing exists */
     struct map traits;
+    LIST(struct bytes) deferred; /* documents not parsed yet; empty once they are */
+    struct map packages_met;
 };
 
 /* Adds a document that matches the schema and lives as long as the catalog. */
 void catalog_add(struct catalog *catalog, const json_t *document);
+
+/*
+ * The same for the text of one, which is parsed only when catalog_traits() first meets a package
+ * of which it names a type. A kind in it yields to an earlier one of the same name.
+ */
+void catalog_defer(struct catalog *catalog, struct bytes text);
+void catalog_add_deferred(struct catalog *catalog);
 
 /* Checks that every kind that an entry names exists. Call after the last catalog_add(). */
 int catalog_check(const struct catalog *catalog, struct error *err);

@@ -62,6 +62,7 @@ struct parent {
                                      provisioners in the files */
     bool wanted;                  /* is to be probed */
     bool critical;                /* not knowing its verdict fails the run */
+    bool hosting;                 /* something that is not excluded connects to it */
     bool inner;      /* needs no verdict of its own: it is as well checked as what it lives in */
     bool blocked;    /* something in it is undecided */
     bool inherited;  /* is gone only in that it lived in something that is */
@@ -87,6 +88,13 @@ bool parent_checkable(const struct parent *parent);
  */
 int parent_judge(struct arena *arena, struct parent *parent, struct probe_queue *queue,
                  const struct verdict_rules *rules, struct error *err);
+
+/* Whether it is unknown only for want of a probe, which is as true of a healthy stack. */
+static inline bool parent_lacks_probe(const struct parent *parent)
+{
+    return parent->verdict == VERDICT_UNKNOWN && parent->kind && !parent->critical &&
+           !parent_checkable(parent);
+}
 
 static inline bool parent_only_vetoes(const struct parent *parent)
 {

@@ -8,6 +8,7 @@
 struct search {
     struct graph *graph;
     string_list *found;
+    bool booleans; /* count too, as "true" and "false" */
 };
 
 static struct span opened(struct graph *graph, struct span value, enum openness *openness)
@@ -37,6 +38,8 @@ static void add_text(const struct search *search, struct span value)
 {
     const char *text = span_text(search->graph->arena, value);
 
+    if (search->booleans && !text && value.start && strchr("tf", *value.start))
+        text = span_is_true(value) ? "true" : "false";
     if (text && *text)
         LIST_PUSH(search->graph->arena, *search->found, text);
 }
@@ -90,6 +93,15 @@ static void collect_path(const struct search *search, const struct node *node, c
         LIST_PUSH(search->graph->arena, *search->found, node->type);
         return;
     }
+    if (*path == '$' && strcmp(path, "$provider") == 0) {
+        if (node->provider)
+            LIST_PUSH(search->graph->arena, *search->found, node->provider->address);
+        return;
+    }
+    if (*path == '=') {
+        LIST_PUSH(search->graph->arena, *search->found, path + 1);
+        return;
+    }
     if (*path == '/') {
         follow(search, node->entry, path + 1);
         return;
@@ -121,11 +133,12 @@ void value_collect(struct graph *graph, const struct node *node, const string_li
         collect_path(&search, node, *path);
 }
 
-const char *value_public(struct graph *graph, const struct node *node, const string_list *paths)
+static const char *first_public(struct graph *graph, const struct node *node,
+                                const string_list *paths, bool booleans)
 {
     struct graph without_keys = *graph;
     string_list found = {0};
-    struct search search = {&without_keys, &found};
+    struct search search = {&without_keys, &found, booleans};
 
     without_keys.keyring = NULL;
     EACH (path, *paths) {
@@ -136,10 +149,15 @@ const char *value_public(struct graph *graph, const struct node *node, const str
     return NULL;
 }
 
+const char *value_public(struct graph *graph, const struct node *node, const string_list *paths)
+{
+    return first_public(graph, node, paths, false);
+}
+
 bool value_meets(struct graph *graph, const struct node *node, const condition_list *conditions)
 {
     EACH (condition, *conditions) {
-        const char *value = value_public(graph, node, &condition->attribute);
+        const char *value = first_public(graph, node, &condition->attribute, true);
 
         if (value && !text_glob_any(&condition->globs, value))
             return false;

@@ -1,7 +1,7 @@
 /*
  * Reading a node's values. A path is member names joined by dots; arrays on the way are entered,
  * and wrappers and secrets are opened. One that begins with "/" starts at the node's whole entry,
- * and "$type" is the node's type.
+ * "$type" is the node's type, "$provider" its provider's address, and "=text" that text.
  */
 #ifndef STATEFIX_MODEL_VALUE_H
 #define STATEFIX_MODEL_VALUE_H

@@ -159,6 +159,23 @@ static void add_all(struct arena *arena, string_list *list, const string_list *m
         LIST_PUSH(arena, *list, *text);
 }
 
+static const char *may_come_back(struct arena *arena, const struct plan *plan,
+                                 const struct node *node)
+{
+    const struct traits *traits = ties_of(plan->evidence, node)->traits;
+    const struct decision *decision = plan_decision(plan, node);
+    bool lost = decision->outcome >= OUTCOME_UNDECIDED ||
+                (decision->parent && !decision->record &&
+                 decision->parent == ties_of(plan->evidence, node)->self);
+
+    if (!traits->comes_back || !lost ||
+        (traits->comes_back_if.count &&
+         !value_public(plan->evidence->graph, node, &traits->comes_back_if)))
+        return NULL;
+    return arena_printf(arena, "%s %s; what it held then comes back, and must be imported",
+                        node->brief, traits->comes_back);
+}
+
 string_list state_warnings(struct arena *arena, const struct state_report *state)
 {
     const struct evidence *evidence = state->plan ? state->plan->evidence : NULL;
@@ -170,7 +187,10 @@ string_list state_warnings(struct arena *arena, const struct state_report *state
             const struct decision *decision = plan_decision(state->plan, *node);
             const char *blocker = evidence->ties[(*node)->index].traits->blocks_plan;
             const struct parent *self = ties_of(evidence, *node)->self;
+            const char *returning = may_come_back(arena, state->plan, *node);
 
+            if (returning)
+                LIST_PUSH(arena, warnings, returning);
             if (decision->outcome == OUTCOME_UNDECIDED && self && self->obstructed && !obstructed++)
                 LIST_PUSH(arena, warnings,
                           arena_printf(arena, "%s could not be checked: %s", (*node)->brief,

@@ -71,7 +71,8 @@ void report_annotations(const struct report *report, struct buf *out)
                                      (parent->blocked || (!(*state)->written && plan->to_remove))
                                : report->exit_code == 3 && parent->critical;
 
-            if (parent_is_reported(parent) && parent->verdict != VERDICT_PRESENT)
+            if (parent_is_reported(parent) && parent->verdict != VERDICT_PRESENT &&
+                !parent_lacks_probe(parent))
                 annotate(
                     &annotator, failing,
                     arena_printf(arena, "%s is %s", parent->label, verdict_name(parent->verdict)),

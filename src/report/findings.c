@@ -274,14 +274,37 @@ static void say_common_cause(const struct writer *writer, const parent_list *par
         "if you know that one is gone:", advice_for_unknown(writer->arena, parents->items[0]));
 }
 
+static void say_unprobed(const struct writer *writer, const parent_list *parents)
+{
+    size_t shown = parents->count < FOLDED_ROWS ? parents->count : FOLDED_ROWS;
+    string_list names = {0};
+
+    if (!shown)
+        return;
+    for (size_t i = 0; i < shown; i++)
+        LIST_PUSH(writer->arena, names, parents->items[i]->label);
+    if (shown < parents->count)
+        LIST_PUSH(writer->arena, names,
+                  arena_printf(writer->arena, "and %zu more (--all)", parents->count - shown));
+    outline_add(writer->outline, (struct line){LINE_SECTION, TONE_PLAIN, "NO PROBE", NULL,
+                                               text_join(writer->arena, &names, ", ")});
+    say(writer, LINE_HINT,
+        "if you know that one is gone:", advice_for_unknown(writer->arena, parents->items[0]));
+}
+
 static void say_unknown(const struct writer *writer)
 {
+    parent_list unprobed = {0};
     LIST(parent_list *) causes = {0};
     struct map by_evidence = {0};
 
     EACH (parent, writer->plan->evidence->parents) {
         if (!parent_is_reported(*parent) || (*parent)->verdict != VERDICT_UNKNOWN)
             continue;
+        if (parent_lacks_probe(*parent) && !writer->report->unfolded) {
+            LIST_PUSH(writer->arena, unprobed, *parent);
+            continue;
+        }
 
         void **place = map_place(writer->arena, &by_evidence, (*parent)->evidence);
         if (!*place) {
@@ -299,6 +322,7 @@ static void say_unknown(const struct writer *writer)
             EACH (parent, **like)
                 say_standing(writer, *parent);
     }
+    say_unprobed(writer, &unprobed);
 }
 
 static bool is_present(const struct parent *parent)

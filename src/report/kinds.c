@@ -1,7 +1,9 @@
 #include "report/kinds.h"
 
-#include "base/quote.h"
 #include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 struct contents {
     string_list types, providers;
@@ -37,11 +39,11 @@ static struct contents contents_of(const struct catalog *catalog, const struct k
     return contents;
 }
 
-json_t *kinds_json(const struct catalog *catalog)
+json_t *kinds_json(const struct catalog *catalog, const kind_list *chosen)
 {
     json_t *kinds = json_array();
 
-    EACH (each, catalog->kinds) {
+    EACH (each, *chosen) {
         const struct kind *kind = *each;
         struct contents contents = contents_of(catalog, kind);
 
@@ -66,9 +68,10 @@ static void add_detail(struct outline *outline, const char *label, const string_
                                                        text_join(outline->arena, texts, ", "))});
 }
 
-void kinds_outline(const struct catalog *catalog, struct outline *outline)
+void kinds_in_detail(const struct catalog *catalog, const kind_list *chosen,
+                     struct outline *outline)
 {
-    EACH (each, catalog->kinds) {
+    EACH (each, *chosen) {
         const struct kind *kind = *each;
         struct contents contents = contents_of(catalog, kind);
 
@@ -84,44 +87,54 @@ void kinds_outline(const struct catalog *catalog, struct outline *outline)
     }
 }
 
-static void add_cell_text(struct buf *out, const char *text, const char *fence)
+static const char *heading_of(struct arena *arena, const struct kind *kind)
 {
-    struct buf safe = {0};
-
-    quote_printable(&safe, text);
-    buf_puts(out, fence);
-    for (const char *at = buf_text(&safe); *at; at++)
-        buf_printf(out, *at == '|' || *at == '`' ? "\\%c" : "%c", *at);
-    buf_puts(out, fence);
-    buf_release(&safe);
+    if (kind->probe)
+        return arena_printf(arena, "Checked by the %s probe", kind->probe);
+    if (text_among(&kind->roles, "kubernetes"))
+        return "Clusters with no probe";
+    return text_among(&kind->roles, "host") ? "Hosts with no probe" : "Others with no probe";
 }
 
-static void add_codes(struct buf *out, const string_list *texts)
+void kinds_in_brief(const kind_list *chosen, struct outline *outline)
 {
-    EACH (text, *texts) {
-        buf_puts(out, text == texts->items ? " " : ", ");
-        add_cell_text(out, *text, "`");
+    struct arena *arena = outline->arena;
+    string_list headings = {0};
+
+    EACH (kind, *chosen)
+        if (!text_among(&headings, heading_of(arena, *kind)))
+            LIST_PUSH(arena, headings, heading_of(arena, *kind));
+    EACH (heading, headings) {
+        string_list names = {0};
+
+        EACH (kind, *chosen)
+            if (text_is(heading_of(arena, *kind), *heading))
+                LIST_PUSH(arena, names, (*kind)->name);
+        outline_add(outline, (struct line){LINE_SECTION, TONE_PLAIN, *heading});
+        outline_add(outline,
+                    (struct line){.kind = LINE_DETAIL, .text = text_join(arena, &names, ", ")});
     }
 }
 
-void kinds_table(const struct catalog *catalog, struct buf *out)
+static int compare_texts(const void *left, const void *right)
 {
-    buf_puts(out, "| Parent | Types | What lives in it | Permission |\n|---|---|---|---|\n");
-    EACH (each, catalog->kinds) {
-        const struct kind *kind = *each;
-        struct contents contents = contents_of(catalog, kind);
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
 
-        buf_puts(out, "| ");
-        add_cell_text(out, kind->noun, "");
-        buf_printf(out, " (`%s`) |", kind->name);
-        add_codes(out, &kind->types);
-        buf_puts(out, " |");
-        add_codes(out, &contents.types);
-        if (contents.providers.count)
-            buf_printf(out, "%s all on the providers", contents.types.count ? ";" : "");
-        add_codes(out, &contents.providers);
-        buf_puts(out, " | ");
-        add_cell_text(out, text_or(kind->permission, "none"), kind->permission ? "`" : "");
-        buf_puts(out, " |\n");
-    }
+json_t *kinds_iam_policy(struct arena *arena, const kind_list *chosen)
+{
+    string_list actions = {0};
+
+    EACH (kind, *chosen)
+        if (text_is((*kind)->probe, "aws") && (*kind)->permission) {
+            string_list own = text_split(arena, (*kind)->permission, ", ");
+
+            add_new(arena, &actions, &own);
+        }
+    if (!actions.count)
+        return NULL;
+    qsort(actions.items, actions.count, sizeof *actions.items, compare_texts);
+    return document_own(arena, json_pack("{ss s[{ss so ss}]}", "Version", "2012-10-17", "Statement",
+                                         "Effect", "Allow", "Action", document_strings(&actions),
+                                         "Resource", "*"));
 }

@@ -1,15 +1,18 @@
 """Every entry of the catalog, in both formats, beside lookalikes that must stay."""
 
 import json
+import re
 
 import pytest
 from support.parents import FORMATS, Sample, Terraform, add_parent, sample, uuid
 from support.run import ROOT, validate
 from support.states import kubeconfig
 
-CATALOG = {
-    path.name: json.loads(path.read_text()) for path in sorted(ROOT.glob("adapters/catalog/*.json"))
-}
+# The kinds that have no probe are in test_catalog_providers.py.
+PATHS = sorted(ROOT.glob("adapters/catalog/*.json")) + [
+    ROOT / f"adapters/catalog/on-demand/{name}.json" for name in ("databricks", "docker", "grafana")
+]
+CATALOG = {path.name: json.loads(path.read_text()) for path in PATHS}
 KINDS, RESOURCES, PROVIDERS = (
     [entry for document in CATALOG.values() for entry in document.get(section, [])]
     for section in ("kinds", "resources", "providers")
@@ -345,9 +348,36 @@ def test_a_faulty_entry_is_refused(sf, catalog, complaint):
 
 def test_every_kind_is_listed_with_its_permission(sf):
     listed = sf.json("kinds")["kinds"]
-    assert [kind["name"] for kind in listed] == [kind["name"] for kind in KINDS]
-    assert all(kind["probe"] and kind["permission"] for kind in listed)
+    probed = [kind for kind in listed if kind["probe"]]
+    assert [kind["name"] for kind in probed] == [kind["name"] for kind in KINDS]
+    assert all(kind["permission"] for kind in probed)
 
 
-def test_the_documented_table_is_the_programs_own(sf):
-    assert sf("kinds", "--format", "markdown").stdout in (ROOT / "docs/kinds.md").read_text()
+def test_the_documented_list_and_policy_are_the_programs_own(sf):
+    page = (ROOT / "docs/kinds.md").read_text()
+    tables = page.partition("## What outlives")[0]
+    listed = re.findall(r"^\| [^|`]+ \| ([a-z0-9, -]+) \|$", tables, re.MULTILINE)
+    assert sorted(", ".join(listed).split(", ")) == sorted(
+        kind["name"] for kind in sf.json("kinds")["kinds"]
+    )
+    policy = json.loads(page.partition("```json")[2].partition("```")[0])
+    assert policy == json.loads(sf("kinds", "--format", "iam").stdout)
+
+
+def test_kinds_is_brief_until_one_is_named(sf):
+    brief = sf("kinds").stdout
+    assert "civo-cluster" in brief and "civo_kubernetes_node_pool" not in brief
+    for word in ("civo-cluster", "civo-*", "civo_kubernetes_cluster"):
+        detail = sf("kinds", word).stdout
+        assert "civo_kubernetes_node_pool" in detail and "aws" not in detail
+    assert "is no kind" in sf.error("kinds", "civo-cluster", "civo")
+
+
+def test_a_policy_has_only_what_the_kinds_named_need(sf):
+    policy = json.loads(sf("kinds", "aws-rds-*", "aws_instance", "--format", "iam").stdout)
+    assert policy["Statement"][0]["Action"] == [
+        "ec2:DescribeInstances",
+        "rds:DescribeDBClusters",
+        "rds:DescribeDBInstances",
+    ]
+    assert "none of those" in sf.error("kinds", "gcp-*", "--format", "iam")

@@ -253,7 +253,7 @@ class TestAzure:
         path = "/providers/Microsoft.Network/publicIPAddresses/a"
         inside = builder.add(type, "inside", {"id": (group_id("app1") + path).upper()})
         builder.add(type, "longer", {"id": group_id("app10") + path}, [group])
-        builder.add(
+        pair = builder.add(
             type, "pair", {"id": f"{group_id('app1')}{path}|{group_id('b')}{path}"}, [group]
         )
         definition = ("azurerm_role_definition", "azure-native:authorization:RoleDefinition")
@@ -263,7 +263,7 @@ class TestAzure:
             {"id": f"{group_id('app1')}/providers/Microsoft.Authorization/roleDefinitions/a"},
         )
         azure = world["azure"]
-        assert world.prune(builder, code=0).remove == {group, inside}
+        assert world.prune(builder, code=0).remove == {group, inside, pair}
         assert not any("app10" in request.path for request in azure.requests)
 
     def test_an_entry_with_its_containers_own_id_goes_with_it(self, world):

@@ -143,5 +143,5 @@ def test_every_configuration_key_is_documented():
 def test_the_schemas_and_the_catalog_are_valid():
     for schema in SCHEMAS.values():
         jsonschema.Draft202012Validator.check_schema(schema)
-    for path in ROOT.glob("adapters/catalog/*.json"):
+    for path in ROOT.glob("adapters/catalog/**/*.json"):
         validate(json.loads(path.read_text()), "catalog")

@@ -161,11 +161,11 @@ def test_the_catalog_names_types_and_attributes_that_the_provider_has(lab, sf):
     output = lab.run("terraform", "providers", "schema", "-json", cwd=sf.directory).stdout
     (provider,) = json.loads(output)["provider_schemas"].values()
     schemas = {**provider["data_source_schemas"], **provider["resource_schemas"]}
-    catalog = json.loads((ROOT / "adapters/catalog/aws.json").read_text())
-    for entry in catalog["kinds"] + catalog["resources"]:
+    catalogs = [json.loads(path.read_text()) for path in ROOT.glob("adapters/catalog/**/aws*.json")]
+    for entry in (entry for each in catalogs for entry in each["kinds"] + each["resources"]):
         tie = entry.get("lives_in") or entry.get("address_of") or {}
         needed = [tie.get("attribute"), entry.get("locator"), entry.get("fields", {}).get("unique")]
-        for pattern in (type for type in entry["types"] if ":" not in type):
+        for pattern in (type for type in entry["types"] if type.startswith("aws_")):
             types = fnmatch.filter(schemas, pattern)
             assert types, pattern
             for type in types:

@@ -271,6 +271,7 @@ def token_samples(n):
     ocean, number = "digitalocean", str(1000 + n)
     return [
         make("hetzner-server", "hcloud_server", "Server", "/v1/servers", number, "ipv4_address"),
+        make("hetzner-network", "hcloud_network", "Network", "/v1/networks", number, "ip_range"),
         make(
             f"{ocean}-droplet",
             f"{ocean}_droplet",

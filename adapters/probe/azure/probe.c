@@ -39,6 +39,7 @@ static const struct azure_type {
 struct target {
     string_list segments;
     struct azure_type type;
+    const char *unaskable; /* if set: why only something that holds it is asked about */
 };
 
 static bool is_same(const char *left, const char *right)
@@ -235,6 +236,8 @@ static void conclude(const struct rest_lookup *lookup)
         rest_answer_missing(lookup, scope, doubt_absence(lookup));
     } else if (lookup->call.failure) {
         rest_answer(lookup, scope, PROBE_UNKNOWN, lookup->call.failure);
+    } else if (target->unaskable) {
+        rest_answer(lookup, scope, PROBE_UNKNOWN, target->unaskable);
     } else if (!is_same(document_text(object, "id"), request->fields->locator)) {
         rest_answer(lookup, scope, PROBE_UNKNOWN, REST_NOT_DESCRIBED);
     } else {
@@ -247,26 +250,51 @@ static void conclude(const struct rest_lookup *lookup)
     }
 }
 
+/*
+ * What cannot be asked about itself is still gone if what holds it is: the resource at the top of
+ * its id, or else its group. Returns the path to ask, or NULL.
+ */
+static const char *container_path(const struct rest_api *api, struct target *target)
+{
+    static const size_t depths[] = {RESOURCE_SEGMENTS, GROUP_SEGMENTS};
+
+    for (size_t i = 0; i < COUNT_OF(depths) && target->segments.count >= RESOURCE_SEGMENTS; i++) {
+        struct target outer = {.segments = {target->segments.items, depths[i]}};
+
+        if (is_sound(&outer.segments) && !find_type(api, &outer))
+            return path_of(api->context->arena, &outer.segments, outer.type.version);
+    }
+    return NULL;
+}
+
 /* Returns why it cannot be asked, or NULL. */
 static const char *prepare(struct probe_context *context, struct rest_lookup *lookup)
 {
-    struct target *target = ARENA_NEW(context->arena, struct target);
+    static const char malformed[] = "the state records no well-formed Resource Manager id for it";
+    struct arena *arena = context->arena;
+    struct target *target = ARENA_NEW(arena, struct target);
+    const char *id = text_or(lookup->request->fields->locator, "");
 
-    target->segments =
-        text_split(context->arena, text_or(lookup->request->fields->locator, ""), "/");
-    if (!is_sound(&target->segments))
-        return "the state records no well-formed Resource Manager id for it";
+    /* An association's id begins with that of the end that holds it. */
+    target->segments = text_split(arena, arena_strndup(arena, id, strcspn(id, "|")), "/");
+    if (target->segments.count < GROUP_SEGMENTS ||
+        !is_sound(&(string_list){target->segments.items, GROUP_SEGMENTS}) || strpbrk(id, "?#%") ||
+        strstr(id, "/.."))
+        return malformed;
 
     const struct azure_session *session = azure_session_for(
         context, lookup->request->provider_settings, target->segments.items[SUBSCRIPTION]);
-    const char *problem = session->problem ? session->problem : find_type(&session->api, target);
-    if (problem)
-        return problem;
+    if (session->problem)
+        return session->problem;
+    target->unaskable = strchr(id, '|') || !is_sound(&target->segments)
+                            ? malformed
+                            : find_type(&session->api, target);
     lookup->call.api = &session->api;
-    lookup->call.path = path_of(context->arena, &target->segments, target->type.version);
+    lookup->call.path = target->unaskable ? container_path(&session->api, target)
+                                          : path_of(arena, &target->segments, target->type.version);
     lookup->says_missing = says_missing;
     lookup->kind = target;
-    return NULL;
+    return lookup->call.path ? NULL : target->unaskable;
 }
 
 static void ask(struct probe_context *context, const probe_request_list *requests)

@@ -4,7 +4,7 @@
 static const struct token_collection hetzner_collections[] = {
     {"hetzner-server", "/v1/servers/", "server"},
     {"ssh-key", "/v1/ssh_keys/", "ssh_key"},
-    {"network", "/v1/networks/", "network"},
+    {"hetzner-network", "/v1/networks/", "network"},
     {"firewall", "/v1/firewalls/", "firewall"},
     {"volume", "/v1/volumes/", "volume"},
     {"load-balancer", "/v1/load_balancers/", "load_balancer"},

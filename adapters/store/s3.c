@@ -267,32 +267,34 @@ void s3_add_older(struct store *store, const struct xml *entry, int64_t time, ol
                               strtoull(text_or(xml_text(entry, "Size"), "0"), NULL, 10)});
 }
 
-static void fetch_batch(struct bucket *bucket, size_t first)
+/* Returns the call for the first. */
+static struct call *fetch_batch(struct bucket *bucket, size_t first)
 {
-    size_t end = first < FIRST_BATCH ? FIRST_BATCH : MOST_OLDER_STATES, bytes = 0;
+    size_t end = first < FIRST_BATCH ? FIRST_BATCH : MOST_OLDER_STATES;
 
     arena_release(&bucket->batch);
     EACH (object, bucket->objects)
         object->call = NULL;
 
     struct http_pool *pool = open_pool(bucket, &bucket->batch);
-    for (size_t i = first; i < bucket->objects.count; i++) {
-        struct object *object = &bucket->objects.items[i];
-
-        bytes += object->size;
-        if (i > first && (i >= end || bytes > BATCH_BYTES))
+    struct object *objects = bucket->objects.items;
+    struct call *call = objects[first].call =
+        submit(bucket, &bucket->batch, pool, "GET", &objects[first]);
+    size_t bytes = objects[first].size;
+    for (size_t i = first + 1; i < end && i < bucket->objects.count; i++) {
+        bytes += objects[i].size;
+        if (bytes > BATCH_BYTES)
             break;
-        object->call = submit(bucket, &bucket->batch, pool, "GET", object);
+        objects[i].call = submit(bucket, &bucket->batch, pool, "GET", &objects[i]);
     }
     http_run(pool);
+    return call;
 }
 
 int s3_read_older(struct store *store, const struct older_state *older, struct bytes *stored,
                   struct error *err)
 {
-    const struct object *object = &store->bucket->objects.items[older->number];
+    const struct call *call = store->bucket->objects.items[older->number].call;
 
-    if (!object->call)
-        fetch_batch(store->bucket, older->number);
-    return take_reply(object->call, stored, err);
+    return take_reply(call ? call : fetch_batch(store->bucket, older->number), stored, err);
 }

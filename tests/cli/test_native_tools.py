@@ -18,7 +18,8 @@ command, remote = sys.argv[2], pathlib.Path("remote")
 with open("calls", "a") as calls:
     print(json.dumps({**os.environ, "command": command, "pid": os.getpid()}), file=calls)
 def store():
-    remote.write_text(json.dumps({**given, "serial": given["serial"] + 1, "terraform_version": "9"}))
+    given.update(serial=given["serial"] + 1, terraform_version="9")
+    remote.write_text(json.dumps(given))
 if command == "push":
     given = json.load(sys.stdin)
 exec(os.environ.get("ON_" + command.upper(), ""))
@@ -192,7 +193,8 @@ def test_only_the_lock_of_its_own_dead_push_is_released(sf, unlike):
     ).format(**lock)
     take = (
         "import datetime, pwd; pathlib.Path('lock').write_text(%r.format(host=os.uname()[1],"
-        " user=pwd.getpwuid(os.geteuid())[0], now=datetime.datetime.now().astimezone().isoformat()));"
+        " user=pwd.getpwuid(os.geteuid())[0],"
+        " now=datetime.datetime.now().astimezone().isoformat()));"
         " os.kill(os.getpid(), 9)" % said
     )
     env = {"ON_PUSH": take, "ON_RM": "sys.exit(open('lock').read())"}
@@ -227,7 +229,8 @@ def test_of_the_general_arguments_each_command_gets_those_that_it_takes(sf):
 def test_a_failure_is_told_without_logs_warnings_or_passwords(sf):
     script = (
         "print('[TRACE] noise ' * 200 * ('TF_LOG' in os.environ), 'Warning: old\\n' * 200,"
-        " file=sys.stderr); sys.exit('Error: postgres://admin:hunter2@db/state?sslpassword=x is down')"
+        " file=sys.stderr);"
+        " sys.exit('Error: postgres://admin:hunter2@db/state?sslpassword=x is down')"
     )
     error = sf.error("scan", env={"ON_PULL": script, "TF_LOG": "trace"})
     assert "failed: Error: postgres://***@db/state?*** is down" in error

@@ -21,7 +21,8 @@ WRAPPER = """
 import os, subprocess, sys
 name = os.path.basename(sys.argv[0])
 program = os.path.join(os.environ[name.upper() + "_CLI_PATH"], name + "-bin")
-result = subprocess.run([program, *sys.argv[1:]], stdin=os.pipe()[0], capture_output=True, text=True)
+words = [program, *sys.argv[1:]]
+result = subprocess.run(words, stdin=os.pipe()[0], capture_output=True, text=True)
 sys.stdout.write(result.stdout)
 sys.stderr.write(result.stderr)
 with open(os.environ["GITHUB_OUTPUT"], "a") as outputs:

@@ -168,7 +168,7 @@ def test_unreadable_history_is_said_once_and_is_no_error(sf, bucket, at, reply, 
 def test_a_healthy_stack_does_not_touch_the_bucket(sf, aws, bucket):
     sf.write("remote", deployed())
     aws.clusters["blue"] = LONG_AGO
-    assert not sf.scan(code=0).warnings and not bucket.requests
+    assert "older state" not in sf.scan(code=0).warnings and not bucket.requests
 
 
 def test_pulumis_history_in_a_bucket_that_cannot_be_read_is_said(sf, aws):

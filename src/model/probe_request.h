@@ -57,7 +57,7 @@ struct probe_request {
 
     /*
      * The literal settings of the provider that manages it, under Terraform's names, with a block
-     * as an object or a list of objects. May be NULL. They choose among the user's own
+     * as an object. May be NULL. They choose among the user's own
      * credentials, and never name an endpoint, a file or a command.
      */
     const json_t *provider_settings;

@@ -126,9 +126,6 @@ void aws_call_submit(struct aws_call *call, int64_t delay);
 /* "&name=token", or NULL if the token is NULL or empty. */
 const char *aws_next_page(const struct aws_call *call, const char *name, const char *token);
 
-/* "&name=value", percent-encoded. */
-const char *aws_parameter(struct arena *arena, const char *name, const char *value);
-
 /* session.c. `account` may be NULL. Not to be called from a call's `done`. */
 struct aws_session *aws_session_for(struct probe_context *context, const char *partition,
                                     const char *account);

@@ -26,11 +26,6 @@ static struct arena *arena_of(const struct aws_call *call)
     return call->scope.session->context->arena;
 }
 
-const char *aws_parameter(struct arena *arena, const char *name, const char *value)
-{
-    return url_parameter(arena, name, value);
-}
-
 const char *aws_next_page(const struct aws_call *call, const char *name, const char *token)
 {
     return token && *token ? url_parameter(arena_of(call), name, token) : NULL;

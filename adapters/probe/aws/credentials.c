@@ -45,17 +45,17 @@ static int assume_role(const struct aws_scope *scope, const struct role *role,
                             .anonymous = !role->using,
                             .action = role->using ? "AssumeRole" : "AssumeRoleWithWebIdentity"};
     const char *proof =
-        role->external_id ? aws_parameter(arena, "ExternalId", role->external_id) : "";
+        role->external_id ? url_parameter(arena, "ExternalId", role->external_id) : "";
     struct bytes token;
 
     if (!role->using) {
         if (file_read(arena, path_from(arena, ".", role->token_file), &token, err) < 0)
             return error_wrap(err, "the web identity token");
-        proof = aws_parameter(arena, "WebIdentityToken", text_trim(arena, token.data));
+        proof = url_parameter(arena, "WebIdentityToken", text_trim(arena, token.data));
     }
     call.form = arena_printf(
-        arena, "%s%s%s", aws_parameter(arena, "RoleArn", role->arn),
-        aws_parameter(arena, "RoleSessionName", text_or(role->session_name, "statefix")), proof);
+        arena, "%s%s%s", url_parameter(arena, "RoleArn", role->arn),
+        url_parameter(arena, "RoleSessionName", text_or(role->session_name, "statefix")), proof);
     aws_call_submit(&call, 0);
     http_run(probe_http(scope->session->context));
 
@@ -231,15 +231,11 @@ int aws_find_credentials(const struct aws_scope *scope, struct aws_credentials *
 {
     const struct aws_session *session = scope->session;
     const json_t *general = json_object_get(session->context->config, "aws");
-    const json_t *roles = json_object_get(session->provider, "assume_role"), *role;
+    const json_t *role = json_object_get(session->provider, "assume_role");
     bool named = document_text(session->settings, "profile") || document_text(general, "profile") ||
                  document_text(session->provider, "profile");
-    size_t i;
 
     if (from_chain(scope, named, credentials, err) < 0)
         return -1;
-    json_array_foreach (roles, i, role)
-        if (step_into(scope, role, credentials, err) < 0)
-            return -1;
-    return step_into(scope, json_is_object(roles) ? roles : session->settings, credentials, err);
+    return step_into(scope, role ? role : session->settings, credentials, err);
 }

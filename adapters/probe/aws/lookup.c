@@ -100,7 +100,7 @@ void aws_ask_lookup(struct aws_batch *batch)
                 arena_printf(arena, "%s%s%s%s%s", cluster ? "/clusters/" : "", text_or(cluster, ""),
                              how->path, name, text_or(how->suffix, ""));
         else
-            lookup->call.form = aws_parameter(arena, how->parameter, name);
+            lookup->call.form = url_parameter(arena, how->parameter, name);
         aws_call_submit(&lookup->call, 0);
     }
 }

@@ -20,6 +20,10 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 CFLAGS ?= -O2 -g
 HARDENING ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
+ifeq ($(shell uname -s),Darwin)
+HARDENING_LDFLAGS ?=
+SYSTEM_LDLIBS = -liconv
+endif
 HARDENING_LDFLAGS ?= -pie -Wl,-z,relro -Wl,-z,now
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -30,7 +34,7 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSTATEFIX_VERSION='"$(VERSI
 	$(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS = -pthread $(HARDENING_LDFLAGS) $(CFLAGS) $(LDFLAGS)
-ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
+ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(SYSTEM_LDLIBS) $(LDLIBS)
 
 CLI_SOURCES = $(wildcard src/cli/*.c)
 LIB_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c adapters/*/*.c adapters/*/*/*.c))
@@ -129,14 +133,16 @@ $(BUILD)/generated/%: $(BUILD)/statefix
 	$(BUILD)/statefix help $* >$@
 
 install: all $(addprefix $(BUILD)/generated/,man bash zsh fish)
-	install -D -m 755 $(BUILD)/statefix '$(DESTDIR)$(PREFIX)/bin/statefix'
-	install -D -m 644 $(BUILD)/generated/man '$(SHARE)/man/man1/statefix.1'
-	install -D -m 644 $(BUILD)/generated/bash '$(SHARE)/bash-completion/completions/statefix'
-	install -D -m 644 $(BUILD)/generated/zsh '$(SHARE)/$(ZSH_COMPLETIONS)/_statefix'
-	install -D -m 644 $(BUILD)/generated/fish '$(SHARE)/fish/vendor_completions.d/statefix.fish'
-	install -D -m 644 -t '$(SHARE)/doc/statefix' README.md
-	install -D -m 644 -t '$(SHARE)/doc/statefix/docs' docs/*.md
-	install -D -m 644 -t '$(SHARE)/doc/statefix/schemas' schemas/*.json
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin' $(foreach directory,man/man1 bash-completion/completions \
+		$(ZSH_COMPLETIONS) fish/vendor_completions.d doc/statefix/docs doc/statefix/schemas,'$(SHARE)/$(directory)')
+	install -m 755 $(BUILD)/statefix '$(DESTDIR)$(PREFIX)/bin/statefix'
+	install -m 644 $(BUILD)/generated/man '$(SHARE)/man/man1/statefix.1'
+	install -m 644 $(BUILD)/generated/bash '$(SHARE)/bash-completion/completions/statefix'
+	install -m 644 $(BUILD)/generated/zsh '$(SHARE)/$(ZSH_COMPLETIONS)/_statefix'
+	install -m 644 $(BUILD)/generated/fish '$(SHARE)/fish/vendor_completions.d/statefix.fish'
+	install -m 644 README.md '$(SHARE)/doc/statefix'
+	install -m 644 docs/*.md '$(SHARE)/doc/statefix/docs'
+	install -m 644 schemas/*.json '$(SHARE)/doc/statefix/schemas'
 
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/statefix' '$(SHARE)/man/man1/statefix.1' \
@@ -176,5 +182,7 @@ format:
 
 clean:
 	rm -rf $(BUILD)
+
+include scripts/dist.mk
 
 -include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

@@ -1,6 +1,7 @@
 #!/bin/sh
 # need-packages.sh GROUP...: installs the Debian packages of each group that are missing.
-# Elsewhere it only names them. STATEFIX_NO_INSTALL=1 turns it off.
+# On macOS, Homebrew gets the libraries. Elsewhere it only names them.
+# STATEFIX_NO_INSTALL=1 turns it off.
 set -eu
 
 packages_of() {
@@ -15,12 +16,25 @@ packages_of() {
     fuzz) echo clang libclang-rt-dev ;;
     bench) echo time ;;
     deb) echo dpkg-dev binutils ;;
+    static) echo gcc libc6-dev make cmake perl dpkg-dev xz-utils debian-archive-keyring ;;
+    static-aarch64) [ "$(uname -m)" = aarch64 ] || echo gcc-aarch64-linux-gnu ;;
+    static-x86_64) [ "$(uname -m)" = x86_64 ] || echo gcc-x86-64-linux-gnu ;;
+    static-test) echo mmdebstrap openssh-server openssh-client curl ;;
+    emulator) echo qemu-user-static ;;
     package) echo man-db zsh fish graphviz ;;
     *) echo "need-packages.sh: unknown group $1" >&2 && exit 1 ;;
     esac
 }
 
 [ -z "${STATEFIX_NO_INSTALL:-}" ] || exit 0
+if [ "$(uname -s)" = Darwin ] && command -v brew >/dev/null; then
+    formulae='pkgconf jansson libgit2 libssh2 openssl@3 libyaml zstd'
+    case " $* " in *' test '*) formulae="$formulae cmocka" ;; esac
+    for formula in $formulae; do
+        brew list --versions "$formula" >/dev/null || brew install --quiet "$formula"
+    done
+    exit 0
+fi
 if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu. If the next step fails, install your system's equivalents of:"
     for group; do packages_of "$group"; done

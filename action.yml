@@ -16,6 +16,9 @@ inputs:
   artifact-name:
     description: The name of that artifact
     default: statefix-snapshots
+  sha256:
+    description: The checksum that the released file must have. By default, the one in the release's SHA256SUMS
+    default: ""
 outputs:
   exit-code:
     description: 0 nothing to do, 1 error, 2 findings remain, 3 a parent could not be checked
@@ -26,13 +29,32 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build statefix, unless it is installed
+    - name: Take the released statefix, unless one is installed
+      id: download
       shell: bash
-      run: |
-        command -v statefix && exit
-        "$GITHUB_ACTION_PATH/scripts/need-packages.sh" build
-        make -s -C "$GITHUB_ACTION_PATH" -j"$(nproc)" BUILD="$RUNNER_TEMP/statefix-build"
-        echo "$RUNNER_TEMP/statefix-build" >>"$GITHUB_PATH"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+        INPUT_SHA256: ${{ inputs.sha256 }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action-install.sh" download'
+    - name: Look for an earlier build
+      if: steps.download.outputs.cache-key != ''
+      uses: actions/cache/restore@v4
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ runner.temp }}/statefix-bin
+    - name: Build statefix, unless the earlier build runs
+      id: build
+      if: steps.download.outputs.cache-key != ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action-install.sh" build'
+    # Now, since a cache that is saved at a job's end is dropped when findings fail the job.
+    - name: Keep the build
+      if: steps.build.outputs.built == 'true'
+      uses: actions/cache/save@v4
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ runner.temp }}/statefix-bin
     - name: Run statefix
       id: statefix
       shell: bash

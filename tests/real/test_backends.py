@@ -165,7 +165,7 @@ def test_the_action_and_its_recipe_pass_actionlint(sf, lab):
 
 
 def run_action(sf, lab, **inputs):
-    """Runs the action's own steps as a runner would. Returns the last one's status and outputs."""
+    """Runs the action's main step as a runner would. Returns its status and outputs."""
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     values = {
         f"${{{{ inputs.{name} }}}}": inputs.get(name.replace("-", "_"), each["default"])
@@ -180,21 +180,11 @@ def run_action(sf, lab, **inputs):
         GITHUB_ACTION_PATH=str(ROOT),
         RUNNER_TEMP=str(sf.directory / "runner"),
     )
-    for step in (step for step in action["runs"]["steps"] if "run" in step):
-        added = (sf.directory / "runner/GITHUB_PATH").read_text().splitlines()
-        own = {name: values[value] for name, value in step.get("env", {}).items()}
-        directory = sf.directory / values.get(step.get("working-directory"), ".")
-        path = ":".join([*added, lab.env["PATH"]])
-        result = lab.run(
-            "bash",
-            "-eo",
-            "pipefail",
-            "-c",
-            step["run"],
-            cwd=directory,
-            env={**env, **own, "PATH": path},
-            check="id" not in step,
-        )
+    [step] = (step for step in action["runs"]["steps"] if step.get("id") == "statefix")
+    env.update({name: values[value] for name, value in step["env"].items()})
+    env["PATH"] = f"{os.path.dirname(PROGRAM)}:{lab.env['PATH']}"
+    directory = sf.directory / values[step["working-directory"]]
+    result = lab.run("bash", "-ec", step["run"], cwd=directory, env=env, check=False)
     return result.returncode, dict(
         line.split("=", 1)
         for line in (sf.directory / "runner/GITHUB_OUTPUT").read_text().splitlines()

@@ -1,10 +1,12 @@
 """bench.py STATEFIX TOOLS [PART...]: measures statefix beside the native tools.
 
-The parts are peers, rules, stacks, moto, probes and sweep; the default is all.
+The parts are peers, rules, growth, stacks, snapshots, moto, project, probes and sweep; the
+default is all.
 """
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import shutil
@@ -122,8 +124,34 @@ class Bench:
         if format == "pulumi":
             (self.work / ".pulumi/meta.yaml").write_text("version: 1\n")
             (self.work / "Pulumi.yaml").write_text("name: bench\nruntime: yaml\n")
+        self.lay_out_history(format, path)
         os.sync()
         return str(path)
+
+    def lay_out_history(self, format: str, path: Path) -> None:
+        """What the native tool leaves: a backup, or a checkpoint of each of six updates."""
+        text = path.read_bytes()
+        if format == "terraform":
+            Path(f"{path}.backup").write_bytes(text.replace(b'"serial": 1', b'"serial": 0', 1))
+            return
+        history = self.work / ".pulumi/history/bench/dev"
+        history.mkdir(parents=True)
+        first, *others = (history / f"dev-{10**18 + age}.checkpoint.json" for age in range(6))
+        first.write_bytes(text.replace(b'"time":"2024', b'"time":"2023', 1))
+        for other in others:
+            other.hardlink_to(first)
+
+    def floor(self, format: str, state: Generated) -> Sample:
+        """The least that any careful tool must do, with no process to start."""
+        path = Path(self.lay_out(format, state))
+        start = time.perf_counter()
+        text = path.read_bytes()
+        hashlib.sha256(text).digest()
+        with path.with_name("copy").open("wb") as copy:
+            copy.write(text)
+            copy.flush()
+            os.fsync(copy.fileno())
+        return Sample(time.perf_counter() - start)
 
     def check_removed(self, path: str, size: int) -> None:
         """A tool that removed something else would not be a peer."""
@@ -152,7 +180,8 @@ class Bench:
 
     def peers(self) -> None:
         ratio = "Times as fast"
-        heading("Format", "Resources", "File", "Peers", "Prune", ratio, "Scan", ratio, MEMORY)
+        columns = "Format", "Resources", "File", "Peers", "Floor", "Prune"
+        heading(*columns, ratio, "Scan", ratio, MEMORY)
         for format, tools in PEERS.items():
             for size in SIZES:
                 state = self.generate(format, size)
@@ -161,8 +190,9 @@ class Bench:
                     for tool in ("statefix", *tools)
                 }
                 trials["scan"] = partial(self.scan, format, state)
+                trials["floor"] = partial(self.floor, format, state)
                 peers = in_turns(trials, 3 if size > 10000 else 7)
-                prune, scan = peers.pop("statefix"), peers.pop("scan")
+                prune, scan, floor = (peers.pop(name) for name in ("statefix", "scan", "floor"))
                 best = min(sample.seconds for sample in peers.values())
                 megabytes = state.path.stat().st_size / 1e6
                 row(
@@ -170,6 +200,7 @@ class Bench:
                     f"{size:,}",
                     f"{megabytes:.0f} MB",
                     "; ".join(f"{tool} {sample}" for tool, sample in peers.items()),
+                    f"{floor.seconds:.2g} s",
                     str(prune),
                     f"{best / prune.seconds:.0f}",
                     f"{scan.seconds:.3g} s",
@@ -249,6 +280,8 @@ def main() -> None:
             "peers": bench.peers,
             "rules": bench.rules,
             "stacks": bench.stacks,
+            "growth": lambda: bench.script("bench_growth.py"),
+            "snapshots": lambda: bench.script("bench_snapshots.py"),
             "moto": bench.moto,
             "project": lambda: bench.script("bench_project.py"),
             "probes": lambda: bench.script("bench_probes.py"),

@@ -22,12 +22,12 @@ enum remedy {
 };
 
 struct decision {
-    enum outcome outcome;
-    enum remedy remedy;
     struct parent *parent;       /* the vanished one that it is listed under */
     const struct record *record; /* NULL for a parent's own entry, or a mere dependent */
     const char *reason;
-    int row; /* of the table, or 0 if none decided */
+    enum outcome outcome : 8;
+    enum remedy remedy : 8;
+    uint8_t row; /* of the table, or 0 if none decided */
     bool excluded, probable;
 };
 

@@ -114,9 +114,25 @@ static int consult(struct consultation *consultation, const struct source *sourc
     return 0;
 }
 
+/* Most older states differ from the present one in nothing that bears on where things live. */
+static bool can_wait(const struct consultation *consultation, const struct source *source)
+{
+    struct arena scratch = {0};
+    struct error reported_later;
+    struct bytes stored;
+    bool idle = source->older.path && !source->required && !consultation->visit &&
+                file_read(&scratch, source->older.path, &stored, &reported_later) == 0 &&
+                !history_could_tell(consultation->history, stored);
+
+    arena_release(&scratch);
+    return idle;
+}
+
 static int consult_all(struct consultation *consultation, source_list *sources, bool always,
                        struct error *err)
 {
+    source_list waiting = {0};
+
     if (sources->count)
         qsort(sources->items, sources->count, sizeof *sources->items, newest_first);
     for (size_t i = 0; i < sources->count; i++) {
@@ -135,8 +151,13 @@ static int consult_all(struct consultation *consultation, source_list *sources, 
                          MOST_OLDER_STATES);
             continue;
         }
-        if (consult(consultation, source, err) < 0)
-            return -1;
+        LIST_PUSH(consultation->state->arena, waiting, *source);
+        if (!always && can_wait(consultation, source))
+            continue;
+        EACH (newer, waiting)
+            if (consult(consultation, newer, err) < 0)
+                return -1;
+        waiting.count = 0;
     }
     return 0;
 }

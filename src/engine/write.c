@@ -16,7 +16,7 @@
 /* The part of a snapshot that needs only the old state, and leaves no trace. */
 struct packing {
     struct arena arena;
-    struct thread thread;
+    struct thread thread, warming;
     struct packed_content content;
     const char *digest;
     int result;
@@ -25,8 +25,7 @@ struct packing {
 
 /* What precedes a write, and can be done side by side. */
 enum task {
-    KEEP_OLD,
-    CHECK_NEW,
+    KEEP_OLD_AND_CHECK_NEW, /* in turn, since each takes a fifth of the state's size in memory */
     DIGEST_NEW,
     STAGE_NEW,
     TASK_COUNT
@@ -101,7 +100,14 @@ static void release_packing(void *object)
     struct packing *packing = object;
 
     thread_join(&packing->thread);
+    thread_join(&packing->warming);
     arena_release(&packing->arena);
+}
+
+static void *warm_up(void *unused)
+{
+    repository_warm_up();
+    return unused;
 }
 
 void write_expect(struct state *state)
@@ -110,8 +116,10 @@ void write_expect(struct state *state)
         return;
     state->packing = ARENA_NEW(state->arena, struct packing);
     arena_defer(state->arena, release_packing, state->packing);
-    if (state->stored.size >= LARGE_STATE)
-        thread_start(&state->packing->thread, pack_old_state, state);
+    if (state->stored.size < LARGE_STATE)
+        return;
+    thread_start(&state->packing->thread, pack_old_state, state);
+    thread_start(&state->packing->warming, warm_up, NULL);
 }
 
 static int store_old_state(struct transaction *transaction, struct error *err)
@@ -145,9 +153,9 @@ static int do_task(struct transaction *transaction, enum task task, struct error
     const struct cut *cut = &change->cut;
 
     switch (task) {
-    case KEEP_OLD:
-        return store_old_state(transaction, err);
-    case CHECK_NEW:
+    case KEEP_OLD_AND_CHECK_NEW:
+        if (store_old_state(transaction, err) < 0)
+            return -1;
         return cut->text.size
                    ? format_check_cut(state->graph, state->plan->removed, &cut->text, err)
                    : 0;

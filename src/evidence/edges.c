@@ -52,20 +52,21 @@ bool parent_has_role(const struct parent *parent, const char *role)
 struct parent_set *set_with_role(struct evidence *evidence, const struct group *group,
                                  const char *role)
 {
-    struct group_notes *notes = &evidence->index->groups[group->index];
+    struct role_set *all = evidence->index->groups[group->index].parents;
 
-    if (!notes->parents.members.count)
-        return &notes->parents;
-    EACH (known, notes->by_role)
+    if (!all)
+        return &evidence->index->none;
+    for (struct role_set *known = all->next; known; known = known->next)
         if (text_is(known->role, role))
-            return known->set;
+            return &known->set;
 
-    struct parent_set *set = set_new(evidence->arena);
-    EACH (parent, notes->parents.members)
+    struct role_set *added = ARENA_NEW(evidence->arena, struct role_set);
+    *added = (struct role_set){.role = role, .next = all->next};
+    all->next = added;
+    EACH (parent, all->set.members)
         if (parent_has_role(*parent, role))
-            set_add(evidence->arena, set, *parent);
-    LIST_PUSH(evidence->arena, notes->by_role, (struct role_set){role, set});
-    return set;
+            set_add(evidence->arena, &added->set, *parent);
+    return &added->set;
 }
 
 bool edge_is_for(const struct edge *edge, const string_list *inputs)
@@ -117,10 +118,12 @@ bool is_reached(const struct evidence *evidence, const struct parent *parent)
     return false;
 }
 
-struct parent_set *reached_within(struct evidence *evidence, const struct parent_set *set)
+struct parent_set *reached_within(struct evidence *evidence, struct parent_set *set)
 {
-    struct parent_set *within = set_new(evidence->arena);
+    if (set->members.count == 1)
+        return is_reached(evidence, set->members.items[0]) ? set : &evidence->index->none;
 
+    struct parent_set *within = set_new(evidence->arena);
     EACH (parent, set->members)
         if (is_reached(evidence, *parent))
             set_add(evidence->arena, within, *parent);

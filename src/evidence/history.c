@@ -52,6 +52,15 @@ static bool names_a_host(const struct ties *ties, const struct record *record)
     return record_is_firm(record) && record_names_host(record) && !ties_outranking(ties, record);
 }
 
+/* The parent that the present state firmly puts the node in, or NULL. */
+static struct parent *present_host(const struct ties *ties)
+{
+    EACH (record, ties->records)
+        if (names_a_host(ties, *record) && (*record)->source != SOURCE_HISTORY)
+            return record_parent(*record);
+    return NULL;
+}
+
 static bool has_dangling_edge(const struct node *node)
 {
     EACH (edge, node->edges)
@@ -113,6 +122,46 @@ struct history *history_begin(struct evidence *evidence)
 enum history_need history_need(const struct history *history)
 {
     return history->need;
+}
+
+/* Marks the entries that must have been otherwise, if the node is to have had another host. */
+static bool mark_basis(const struct evidence *evidence, const struct node *node, bool *marked)
+{
+    const struct provider *provider = node->provider;
+    const struct placement *placement =
+        provider ? &evidence->index->placements[provider->index] : NULL;
+    const struct parent *host = present_host(ties_of(evidence, node));
+
+    if (!placement || !placement->pairing)
+        return false;
+    if (host)
+        EACH (entry, host->entries)
+            marked[(*entry)->index] = true;
+    else if (provider->node)
+        marked[provider->node->index] = true;
+    if (host)
+        return host->entries.count > 0;
+    EACH (edge, provider->node ? provider->node->edges : node->edges)
+        if (edge->input)
+            return false;
+    return provider->node && !placement->host;
+}
+
+bool history_could_tell(const struct history *history, struct bytes older)
+{
+    const struct evidence *evidence = history->evidence;
+    bool *marked = arena_array(evidence->arena, evidence->graph->nodes.count, sizeof *marked);
+    const char *at = older.data, *end = older.data + older.size;
+
+    EACH (node, history->open)
+        if (need_of(evidence, *node) > NEED_SNAPSHOTS && !mark_basis(evidence, *node, marked))
+            return true;
+    /* Entries keep their order, so one pass finds them all. */
+    EACH (node, evidence->graph->nodes)
+        if (marked[(*node)->index] &&
+            !(at = memmem(at, (size_t)(end - at), (*node)->entry.start, span_size((*node)->entry))))
+            return true;
+    return false;
 }
 
 void history_add_gap(struct history *history)
@@ -265,15 +314,6 @@ static bool is_hosted_elsewhere(const struct ties *ties, const struct parent *ho
             record_parent(*record) != host)
             return true;
     return false;
-}
-
-/* The parent that the present state firmly puts the node in, or NULL. */
-static struct parent *present_host(const struct ties *ties)
-{
-    EACH (record, ties->records)
-        if (names_a_host(ties, *record) && (*record)->source != SOURCE_HISTORY)
-            return record_parent(*record);
-    return NULL;
 }
 
 /* Whether nothing shows that its provider was pointed anywhere else since. */

@@ -24,6 +24,12 @@ enum history_need {
 
 enum history_need history_need(const struct history *history);
 
+/*
+ * False if the text of an older state shows, without being parsed, that every host in question was
+ * then just as it is now. It must still be added before any that is older and does tell.
+ */
+bool history_could_tell(const struct history *history, struct bytes older);
+
 /* Says that a wanted older state could not be read. */
 void history_add_gap(struct history *history);
 

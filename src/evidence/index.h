@@ -13,13 +13,13 @@
 typedef LIST(struct parent_set *) set_list;
 
 struct group_notes {
-    struct parent_set parents; /* those that an edge to the group reaches */
-    LIST(struct role_set {
-        const char *role;
-        struct parent_set *set;
-    }) by_role;
-    size_t stamp;
-    size_t pass, tally; /* inference.c's memo */
+    struct role_set {
+        const char *role; /* NULL in the first, which has all that an edge to the group reaches */
+        struct parent_set set;
+        struct role_set *next;
+    } * parents;
+    uint32_t stamp;
+    uint32_t pass, tally; /* inference.c's memo */
 };
 
 /* Where a provider connects, worked out once for all that it manages. */
@@ -47,8 +47,8 @@ struct index {
     struct map by_replication;    /* struct parent_set, by each name in their replication */
     struct map borrowed;          /* struct fields, by kind and provider */
     struct map ssh_hosts;         /* the first parent with each ssh:// name */
-    struct parent_set hosts;
-    size_t stamp, pass;
+    struct parent_set hosts, none;
+    uint32_t stamp, pass;
     bool any_unknown;    /* some parent has ROLE_UNKNOWN */
     bool keep_ssh_names; /* the user may name a cloud parent's address as ssh:// */
 };
@@ -63,7 +63,7 @@ struct parent *parent_adopt(struct evidence *evidence, const struct parent *fore
 struct parent *parent_outside(struct evidence *evidence, const char *locator);
 struct parent *parent_with_fields(struct evidence *evidence, const struct kind *kind,
                                   const struct fields *fields);
-/* Those with the role that have this address (which may be NULL). */
+/* Those with the role that have this address (which may be NULL). The set may be shared. */
 struct parent_set *parents_at(struct evidence *evidence, const char *address, const char *role);
 /* The last segment of each name that the parent's replication settings hold. */
 string_list parent_replication(struct evidence *evidence, const struct parent *parent);
@@ -99,7 +99,8 @@ void edges_mark(struct evidence *evidence, const struct node *node, const string
 bool edge_is_for(const struct edge *edge, const string_list *inputs);
 bool group_is_reached(const struct evidence *evidence, const struct group *group);
 bool is_reached(const struct evidence *evidence, const struct parent *parent);
-struct parent_set *reached_within(struct evidence *evidence, const struct parent_set *set);
+/* The set that it returns may be shared. */
+struct parent_set *reached_within(struct evidence *evidence, struct parent_set *set);
 
 /* The sources, and what one lends to another. */
 void source_deleted_with(struct evidence *evidence, const struct node *node);

@@ -242,7 +242,7 @@ static bool is_rival(struct evidence *evidence, const struct node *node,
 
 static group_list common_groups(struct evidence *evidence, const struct provider *provider)
 {
-    size_t pass = ++evidence->index->pass, users = 0;
+    uint32_t pass = ++evidence->index->pass, users = 0;
     const struct node *last = NULL;
     group_list common = {0};
 

@@ -101,12 +101,16 @@ const char *address_host(struct arena *arena, const char *address)
 struct parent_set *parents_at(struct evidence *evidence, const char *address, const char *role)
 {
     const struct parent_set *all = address ? map_get(&evidence->index->by_address, address) : NULL;
-    struct parent_set *found = set_new(evidence->arena);
 
-    if (all)
-        EACH (parent, all->members)
-            if (parent_has_role(*parent, role))
-                set_add(evidence->arena, found, *parent);
+    if (!all)
+        return &evidence->index->none;
+    if (all->members.count == 1 && parent_has_role(all->members.items[0], role))
+        return &all->members.items[0]->alone;
+
+    struct parent_set *found = set_new(evidence->arena);
+    EACH (parent, all->members)
+        if (parent_has_role(*parent, role))
+            set_add(evidence->arena, found, *parent);
     return found;
 }
 
@@ -153,8 +157,12 @@ static void add_addresses(struct evidence *evidence, struct parent *parent, cons
 
 static void reach_through(struct evidence *evidence, struct parent *parent, struct group *group)
 {
+    struct group_notes *notes = &evidence->index->groups[group->index];
+
+    if (!notes->parents)
+        notes->parents = ARENA_NEW(evidence->arena, struct role_set);
     LIST_PUSH(evidence->arena, parent->groups, group);
-    set_add(evidence->arena, &evidence->index->groups[group->index].parents, parent);
+    set_add(evidence->arena, &notes->parents->set, parent);
 }
 
 static const struct node *owner_of(const struct node *node)

@@ -38,8 +38,9 @@ static void look_up(struct copy_search *search, const char *token, size_t size)
 
 static inline bool in_token(char byte, bool ipv6)
 {
-    return isalnum((unsigned char)byte) ||
-           (ipv6 ? byte == ':' : byte == '.' || byte == '_' || byte == '-');
+    bool is_alphanumeric = (unsigned)((byte | ' ') - 'a') < 26 || (unsigned)(byte - '0') < 10;
+
+    return is_alphanumeric || (ipv6 ? byte == ':' : byte == '.' || byte == '_' || byte == '-');
 }
 
 static void look_up_runs(struct copy_search *search, const char *text, bool ipv6)

@@ -208,32 +208,52 @@ static void add_names(struct arena *arena, const struct graph *graph, const stru
         LIST_PUSH(arena, *names, dot + 1);
 }
 
+/* A binary tree whose leaves are the patterns. Each node has what all below it share. */
+struct pattern_tree {
+    const string_list *patterns;
+    uint64_t *shared;
+};
+
+static const char *find_slip(const struct pattern_tree *tree, size_t at, const char *name,
+                             uint64_t lacking)
+{
+    size_t count = tree->patterns->count;
+
+    if (__builtin_popcountll(tree->shared[at] & lacking) > 2 * MOST_SLIPS)
+        return NULL;
+    if (at >= count)
+        return text_is_slip_for(tree->patterns->items[at - count], name)
+                   ? tree->patterns->items[at - count]
+                   : NULL;
+
+    const char *found = find_slip(tree, 2 * at, name, lacking);
+    return found ? found : find_slip(tree, 2 * at + 1, name, lacking);
+}
+
 bool select_near_miss(const struct graph *graph, const bool *marked, const string_list *patterns,
                       const char **pattern, const char **meant)
 {
     struct arena *arena = graph->arena;
-    uint64_t *signatures = arena_array(arena, patterns->count, sizeof *signatures);
+    size_t count = patterns->count;
+    struct pattern_tree tree = {patterns, arena_array(arena, 2 * count, sizeof *tree.shared)};
     string_list names = {0};
     struct map seen = {0};
 
-    for (size_t i = 0; i < patterns->count; i++)
-        signatures[i] = signature(patterns->items[i]);
+    for (size_t at = 2 * count; at-- > 1;)
+        tree.shared[at] = at >= count ? signature(patterns->items[at - count])
+                                      : tree.shared[2 * at] & tree.shared[2 * at + 1];
     EACH (node, graph->nodes) {
         names.count = 0;
-        if (patterns->count && marked[(*node)->index])
+        if (count && marked[(*node)->index])
             add_names(arena, graph, *node, &names);
         EACH (name, names) {
             void **tried = map_place(arena, &seen, *name);
-            uint64_t lacking = ~signature(*name);
 
-            for (size_t i = 0; !*tried && i < patterns->count; i++)
-                if (__builtin_popcountll(signatures[i] & lacking) <= 2 * MOST_SLIPS &&
-                    text_is_slip_for(patterns->items[i], *name)) {
-                    *pattern = patterns->items[i];
-                    *meant = (*node)->brief;
-                    return true;
-                }
+            *pattern = *tried ? NULL : find_slip(&tree, 1, *name, ~signature(*name));
+            *meant = (*node)->brief;
             *tried = *node;
+            if (*pattern)
+                return true;
         }
     }
     return false;

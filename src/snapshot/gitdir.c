@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -114,12 +115,13 @@ static void close_repository(void *object)
         close(git->lock_fd);
 }
 
-static int start_library(const struct gitdir *git, struct error *err)
+static int library_code;
+
+static void start_library(void)
 {
     static const int levels[] = {GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,
                                  GIT_CONFIG_LEVEL_GLOBAL};
-    static bool started;
-    int code = started ? 0 : git_libgit2_init();
+    int code = git_libgit2_init();
 
     /* The user's git configuration has no say here, and nothing in a repository is ever run. */
     for (size_t i = 0; i < COUNT_OF(levels) && code >= 0; i++)
@@ -130,8 +132,15 @@ static int start_library(const struct gitdir *git, struct error *err)
 #endif
     if (code >= 0)
         code = git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
-    started = code >= 0;
-    return gitdir_check(git, code, err);
+    library_code = code;
+}
+
+int gitdir_start_library(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, start_library);
+    return library_code;
 }
 
 int gitdir_open(struct arena *arena, const char *directory, bool writing, struct gitdir *git,
@@ -143,7 +152,7 @@ int gitdir_open(struct arena *arena, const char *directory, bool writing, struct
         return -1;
     if (!file_exists(path_join(arena, directory, "HEAD")))
         return 0;
-    if (start_library(git, err) < 0)
+    if (gitdir_check(git, gitdir_start_library(), err) < 0)
         return -1;
 
     int code = git_repository_open_bare(&git->repository, directory);

@@ -19,6 +19,9 @@ struct gitdir {
 
 typedef LIST(git_commit *) commit_list;
 
+/* Returns libgit2's result. */
+int gitdir_start_library(void);
+
 /* For writing it is created, and locked until the arena is released. *git must live as long. */
 int gitdir_open(struct arena *arena, const char *directory, bool writing, struct gitdir *git,
                 struct error *err);

@@ -20,7 +20,7 @@
  * git's own zlib and collision-checking SHA-1 take five times as long as zstd does. Below this size
  * that does not matter, and `git show` and `git diff` are worth more.
  */
-#define PACK_FROM ((size_t)4 << 20)
+#define PACK_FROM ((size_t)512 << 10)
 
 struct snapshot_repository {
     struct gitdir git;
@@ -176,6 +176,11 @@ int repository_read_removed(struct snapshot_repository *repository, struct arena
         return -1;
     *removed = document_texts(arena, document_parse(arena, text), "removed");
     return 0;
+}
+
+void repository_warm_up(void)
+{
+    gitdir_start_library();
 }
 
 int repository_pack(struct arena *arena, struct bytes stored, struct packed_content *content,

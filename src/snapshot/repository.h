@@ -60,6 +60,9 @@ int repository_read_removed(struct snapshot_repository *repository, struct arena
                             const struct snapshot *snapshot, string_list *removed,
                             struct error *err);
 
+/* Starts libgit2, which takes as long as reading a small state. Any thread may call it. */
+void repository_warm_up(void);
+
 /*
  * Saving takes three steps, so that the slow ones can run beside other work: repository_pack() only
  * compresses, repository_put() stores the bytes, and repository_commit() makes the snapshot,

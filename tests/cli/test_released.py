@@ -58,3 +58,6 @@ def test_a_sweep_plan_of_format_1(sf, kube):
 def test_a_sweep_snapshot_of_format_1(sf):
     shown = sf("sweep", "--show", "last", "--snapshot-dir", "sweep-snapshots", code=0).stdout
     assert "uid-ValidatingWebhookConfiguration-dead" in shown
+    flags = ("--show", "last", "--snapshot-dir", "sweep-snapshots", "--format", "manifests")
+    items = json.loads(sf("sweep", *flags, code=0).stdout)["items"]
+    assert "dead" in [item["metadata"]["name"] for item in items]

@@ -194,3 +194,27 @@ def test_the_controllers_name_for_its_cluster_is_read_from_its_release(sf, cloud
         state.add("helm_release.lb", {**release, "values": ["clusterName: first"], "set": settings})
     Sweep(sf, sf.write("state.json", state), *DELETE)
     assert set(cloud.balancers) == {"theirs"} | ({"web"} if where == "another chart" else set())
+
+
+def test_a_live_clusters_own_group_is_no_blocker_but_its_predecessors_is(sf, cloud):
+    cloud.clusters["blue"] = LONG_AGO
+    cloud.resources["eni"].clear()
+    cloud.group("sg-earlier", {"aws:eks:cluster-name": "blue"}, name="eks-cluster-sg-blue-0")
+    sweep = Sweep(sf, sf.write("terraform.tfstate", vpc_state("blue")), *DELETE, code=0)
+    assert [row["name"] for row in sweep.document["blockers"]] == ["security-group/sg-earlier"]
+
+
+@pytest.mark.parametrize("alias", [None, "dualstack.WEB.elb.example."])
+def test_history_overrules_healthy_targets_unless_the_state_still_leads_there(sf, cloud, alias):
+    kube, older, state = Cluster(), vpc_state("blue"), vpc_state("blue")
+    cloud.clusters["blue"], cloud.endpoints["blue"] = LONG_AGO, kube.url
+    host = cloud.stack("web", ingress_tags("default/web"), health=["healthy"])["host"]
+    status = [{"load_balancer": [{"ingress": [{"hostname": host}]}]}]
+    older.add("kubernetes_ingress_v1.web", {"status": status})
+    if alias:
+        state.add("aws_route53_record.www", {"alias": [{"name": alias}]})
+    sf.env["KUBECONFIG"] = sf.write("kubeconfig", kube.kubeconfig())
+    sf.write("terraform.tfstate", state)
+    Sweep(sf, "--previous", sf.write("old/state.json", older), *DELETE, code=2 if alias else 0)
+    kube.close()
+    assert ("web" in cloud.balancers) == bool(alias)

@@ -124,7 +124,10 @@ class Balancers(Aws):
             document["cluster"].update(
                 endpoint=self.endpoints.get(name, endpoint(name)),
                 certificateAuthority={"data": self.authorities.get(name, "")},
-                resourcesVpcConfig={"vpcId": self.vpcs.get(name, VPC)},
+                resourcesVpcConfig={
+                    "vpcId": self.vpcs.get(name, VPC),
+                    "clusterSecurityGroupId": f"sg-{name}",
+                },
             )
             reply.body = json.dumps(document)
         return reply

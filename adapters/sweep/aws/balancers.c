@@ -84,7 +84,8 @@ static void record_history(const struct aws_resource *balancer, struct leftover 
     const char *entry = balancer->host ? map_get(&recorded->causes, balancer->host) : NULL;
     const struct object *stuck;
 
-    if (entry && !map_get(&recorded->mentioned, balancer->host) &&
+    if (entry &&
+        !map_get(&recorded->mentioned, text_lower(balancer->region->arena, balancer->host)) &&
         owners_state(balancer, &stuck) == OWNER_GONE)
         leftover_record(balancer->region->arena, leftover,
                         evidence_of(LEFTOVER_ORPHANED, GRADE_PROVED, "history"),

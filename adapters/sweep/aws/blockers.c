@@ -94,7 +94,11 @@ static bool goes_with_a_managed_cluster(const struct aws_resource *resource)
                            : document_text(resource->tags, "eks:cluster-name");
     const struct eks_cluster *eks = region_cluster(resource->region, name, false);
 
-    return eks && eks->exists && is_managed(resource->region, name);
+    if (!eks || !eks->exists || !is_managed(resource->region, name))
+        return false;
+    /* An earlier cluster of that name may have left its group. */
+    return resource->type != RESOURCE_SECURITY_GROUP || !eks->security_group ||
+           text_is(eks->security_group, resource->id);
 }
 
 static bool blocks(const struct aws_resource *resource)

@@ -59,9 +59,8 @@ static void consider(struct search *search, const struct xml *item)
         return;
     }
 
-    const char *host = text_or(url_host(arena, value), "");
-    const struct aws_resource *balancer = map_get(
-        &search->balancers, host + (text_starts(host, "dualstack.") ? strlen("dualstack.") : 0));
+    const struct aws_resource *balancer =
+        map_get(&search->balancers, text_or(recorded_balancer_host(arena, value), ""));
     if (balancer)
         add_record(search, item, balancer->footprint, balancer->leftover->owner,
                    arena_printf(arena, "it leads to %s", balancer->leftover->name));

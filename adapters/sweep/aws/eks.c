@@ -30,6 +30,7 @@ static void read_cluster(struct region *region, struct eks_cluster *cluster, con
     cluster->exists = true;
     cluster->status = text_or(document_text(json, "status"), "no status");
     cluster->vpc = document_text(network, "vpcId");
+    cluster->security_group = document_text(network, "clusterSecurityGroupId");
     cluster->endpoint = kube_server_normal(region->arena, document_text(json, "endpoint"));
     cluster->authority = document_text(json_object_get(json, "certificateAuthority"), "data");
     if (json_is_string(created))

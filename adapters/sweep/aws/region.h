@@ -82,7 +82,7 @@ struct eks_cluster {
     bool exists;
     bool asked_for; /* by name or by a state, and not only found in tags or a kubeconfig */
     bool wanted;    /* its leftovers are looked for in every VPC */
-    const char *status, *vpc, *endpoint, *authority;
+    const char *status, *vpc, *endpoint, *authority, *security_group;
     int64_t created;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/instant.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "base/yaml.h"
 #include "model/fields.h"
 #include "model/value.h"
@@ -286,16 +287,26 @@ static void read_gcp_network(const struct reader *reader)
             (struct recorded_network){.id = copy_of(reader, path), .entry = entry_of(reader)});
 }
 
+const char *recorded_balancer_host(struct arena *arena, const char *address)
+{
+    const char *host = url_host(arena, address);
+
+    return host && text_starts(host, "dualstack.") ? host + strlen("dualstack.") : host;
+}
+
 static bool note_mention(const char *text, void *context)
 {
-    static const char *const patterns[] = {
-        "sg-*", "eni-*", "i-*", "vol-*", "arn:*:elasticloadbalancing:*", "*.elb.*"};
+    static const char *const patterns[] = {"sg-*", "eni-*", "i-*", "vol-*",
+                                           "arn:*:elasticloadbalancing:*"};
     const struct reader *reader = context;
 
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (text_glob(patterns[i], text))
             note(reader, &reader->recorded->mentioned, text);
     note(reader, &reader->recorded->mentioned, gcp_path(text));
+    if (strstr(text, ".elb."))
+        note(reader, &reader->recorded->mentioned,
+             recorded_balancer_host(reader->graph->arena, text));
     return false;
 }
 

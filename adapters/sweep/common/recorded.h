@@ -46,6 +46,9 @@ void recorded_protect(struct recorded *recorded, struct graph *graph);
 const char *recorded_key(struct arena *arena, const char *kind, const char *namespace,
                          const char *name);
 
+/* The host name by which a balancer is known in `mentioned`, from any way to write it; or NULL. */
+const char *recorded_balancer_host(struct arena *arena, const char *address);
+
 /* Whether the entry is an Ingress or a Service of type LoadBalancer. */
 bool recorded_wants_balancer(struct graph *graph, const struct node *node);
 

@@ -249,6 +249,11 @@ object_list subject_workloads(const struct object *binding, const json_t *subjec
 static bool only_reads(struct arena *arena, const json_t *rule)
 {
     string_list verbs = document_texts(arena, rule, "verbs");
+    string_list resources = document_texts(arena, rule, "resources");
+
+    /* An autoscaler may scale anything, and operates nothing by that. */
+    if (resources.count == 1 && text_is(resources.items[0], "*/scale"))
+        return true;
 
     EACH (verb, verbs)
         if (!text_is(*verb, "get") && !text_is(*verb, "list") && !text_is(*verb, "watch"))

@@ -63,7 +63,7 @@ test-dist: old-root $(BUILD)/static/$(MACHINE)/run check-macos check-versions ch
 test-release: old-root $(ARCHITECTURES:%=$(BUILD)/static/%/run)
 	$(call static_pytest,x86_64) -n $(JOBS) tests/cli $(ARGS)
 	$(call static_pytest,x86_64) tests/static tests/real/test_ssh.py $(ARGS)
-	$(call static_pytest,aarch64) -n $(JOBS) tests/cli --ignore tests/cli/test_memory.py $(ARGS)
+	$(call static_pytest,aarch64) -n $(JOBS) tests/cli --ignore tests/cli/test_history.py $(ARGS)
 	$(call static_pytest,aarch64) tests/static/test_roots.py tests/real/test_ssh.py $(ARGS)
 
 # The tests that need nothing of Linux, for the workflow on macOS.

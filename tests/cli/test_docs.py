@@ -51,6 +51,11 @@ def test_help_the_manual_page_completions_and_the_reference_agree(sf, options):
         == options
     )
     reference = (ROOT / "docs/commands.md").read_text()
+    reference = (
+        reference.replace("*all*", "*state*, kinds, baseline")
+        .replace("*state*", "*plan*, rollback, history, sweep")
+        .replace("*plan*", "scan, prune, explain, graph")
+    )
     assert (
         by_command(re.findall(rf"^\| `({OPTION})[^|]*\| ([a-z, ]+) \|", reference, re.MULTILINE))
         == options
@@ -92,12 +97,10 @@ def test_a_session_in_the_docs_prints_what_it_shows(sf, aws, page, session):
     export = sf.copy("pulumi/recorded/healthy/export.json", "stack.json")
     sf.copy("pulumi/recorded/refreshed/export.json", "refreshed.json")
     sf.copy("pulumi/recorded/refreshed/dot-pulumi", "home/.pulumi")
-    for name, case in (
-        ("host", "ssh-instance"),
-        ("clusters", "eks-from-resource"),
-        ("helm", "helm-unreachable"),
-    ):
+    for name, case in (("host", "ssh-instance"), ("helm", "helm-unreachable")):
         sf.copy(f"terraform/{case}/before.tfstate", f"{name}.tfstate")
+    project = sf.copy("terraform/eks-from-resource", "clusters")
+    (project / "before.tfstate").rename(project / "terraform.tfstate")
     aws.instances = dict.fromkeys(
         re.findall(r'"(i-[0-9a-f]{17})"', export.read_text()), "terminated"
     )
@@ -109,11 +112,15 @@ def test_a_session_in_the_docs_prints_what_it_shows(sf, aws, page, session):
             "PULUMI_CONFIG_PASSPHRASE": "statefix-fixture",
         }
     )
+    directory = sf.directory
     for step in re.split(r"(?m)^\$ ", session)[1:]:
         command, _, expected = step.partition("\n")
+        if command.startswith("cd "):
+            directory /= command.removeprefix("cd ")
+            continue
         result = subprocess.run(
             ["bash", "-c", command],
-            cwd=sf.directory,
+            cwd=directory,
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -132,6 +139,17 @@ def test_a_configuration_in_the_docs_is_accepted(sf, text):
     validate(yaml.safe_load(text), "config")
     sf.write("statefix.yaml", text)
     assert sf.scan(sf.write("stack.json", one_host()), "--offline").error is None
+
+
+def test_the_table_in_the_docs_is_the_one_that_decides():
+    source = (ROOT / "src/decide/table.c").read_text().partition("rows[] = {")[2]
+    outcomes = {"SURVIVES": "stays", "UNAFFECTED": "probable at best"}
+    rows = [
+        (when, outcomes.get(outcome, outcome.lower()))
+        for when, outcome in re.findall(r'{"(.*?)",\s+\w+,\s+OUTCOME_(\w+)', source)
+    ]
+    page = (ROOT / "docs/rules.md").read_text()
+    assert len(rows) == 12 and re.findall(r"(?m)^\| \d+ \| (.*) \| (.*) \|$", page) == rows
 
 
 def test_every_configuration_key_is_documented():

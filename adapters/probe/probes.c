@@ -6,9 +6,9 @@
 #include <poll.h>
 #include <strings.h>
 
-static const struct probe *const probes[] = {&aws_probe,          &azure_probe, &check_probe,
-                                             &digitalocean_probe, &gcp_probe,   &hetzner_probe,
-                                             &kubernetes_probe,   &ssh_probe};
+static const struct probe *const probes[] = {&aws_probe,          &azure_probe,    &check_probe,
+                                             &digitalocean_probe, &gcp_probe,      &hetzner_probe,
+                                             &kubernetes_probe,   &provider_probe, &ssh_probe};
 
 int64_t probe_recheck_delay(void)
 {

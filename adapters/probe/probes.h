@@ -6,7 +6,7 @@
 #include "model/probe.h"
 
 extern const struct probe aws_probe, azure_probe, check_probe, digitalocean_probe, gcp_probe,
-    hetzner_probe, kubernetes_probe, ssh_probe;
+    hetzner_probe, kubernetes_probe, provider_probe, ssh_probe;
 
 /* Gives every open request of the queue its result, and closes them. Absence is asked twice. */
 void probes_answer(struct probe_context *context, struct probe_queue *queue);

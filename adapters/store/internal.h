@@ -46,6 +46,8 @@ enum terraform_flags {
 
 /* "TF_CLI_ARGS=...", with only these of the user's flags. */
 const char *terraform_arguments(struct arena *arena, enum terraform_flags wanted);
+/* "TF_CLI_ARGS_plan=...", with only the variables among the flags that `plan` would get. */
+const char *terraform_plan_arguments(struct arena *arena);
 /* Refuses those that would defeat the lock or the check of the serial. */
 int terraform_check_arguments(struct arena *arena, struct error *err);
 

@@ -48,6 +48,17 @@ int terraform_tool_open(struct arena *arena, const char *directory,
                         const struct store_options *options, struct native_tool **tool,
                         struct error *err);
 
+struct project_tool {
+    const struct native_tool *tool;
+    const char *command; /* how a shell runs it */
+    bool runs_remotely;  /* plans are made by a service, which would keep one that is saved */
+};
+
+/* For commands that only read. Fails unless the state is the very one that the tool works on. */
+int store_project_tool(const struct store *store, const char *format,
+                       const struct store_options *options, struct project_tool *project,
+                       struct error *err);
+
 /* Tells a plain file's store which format it holds, since that decides how it is written. */
 void store_use_format(struct store *store, const char *format);
 

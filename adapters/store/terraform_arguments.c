@@ -116,3 +116,13 @@ const char *terraform_arguments(struct arena *arena, enum terraform_flags wanted
         pick(arena, FOR_PUSH, wanted, &line);
     return buf_finish(&line, arena).data;
 }
+
+const char *terraform_plan_arguments(struct arena *arena)
+{
+    struct buf line = {0};
+
+    buf_puts(&line, "TF_CLI_ARGS_plan=");
+    pick(arena, "TF_CLI_ARGS_plan", FLAGS_VARIABLES, &line);
+    pick(arena, "TF_CLI_ARGS", FLAGS_VARIABLES, &line);
+    return buf_finish(&line, arena).data;
+}

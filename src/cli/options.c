@@ -81,6 +81,8 @@ const struct option option_table[] = {
           "distrust the absence of anything younger than this (5m)"),
     VALUE("timeout", "DURATION", timeout, PLANNERS | SWEEP | BASELINE,
           "give up on a request or a connection after this long (10s)"),
+    SWITCH("ask-provider", ask_provider, PLANNERS,
+           "check what no probe can through the project's own providers; runs its code"),
     SWITCH("offline", offline, PLANNERS,
            "ask nothing; every verdict that is not assumed is unknown"),
     SWITCH("strict", strict, SCAN | PRUNE | SWEEP, "exit 3 for anything unknown or unlinked"),
@@ -116,9 +118,9 @@ const struct option option_table[] = {
 
 /* The options that decide what a plan removes. A saved plan records them. */
 static const char *const plan_shaping[] = {
-    "assume-gone",       "link",         "exclude",  "include-probable",
-    "include-protected", "keep-parents", "previous", "force",
-    "min-age",           "offline",      "config",   NULL};
+    "assume-gone",  "link",     "exclude", "include-probable", "include-protected",
+    "keep-parents", "previous", "force",   "min-age",          "offline",
+    "ask-provider", "config",   NULL};
 
 static const char *const sweep_shaping[] = {
     "context",   "cluster", "region",  "since",        "assume-gone",      "crd-group",

@@ -55,8 +55,9 @@ static struct state *open_once(struct arena *arena, const struct options *option
 /* One pool of probes serves all the states, so only one configuration can set it up. */
 static void notice_ignored_settings(struct state *state, json_t *shared)
 {
-    static const char *const own[] = {"version", "links",  "exclude",      "exclusions",  "checks",
-                                      "catalog", "binary", "snapshot_dir", "tool_timeout"};
+    static const char *const own[] = {"version",      "links",       "exclude", "exclusions",
+                                      "checks",       "catalog",     "binary",  "snapshot_dir",
+                                      "tool_timeout", "ask_provider"};
     const char *key;
     json_t *value;
 

@@ -134,8 +134,8 @@ static bool check_is_due(const struct situation *at, const struct parent *self)
     bool may_be_outside =
         at->parent->verdict == VERDICT_REPLACED || (at->parent->kind && at->parent->kind->lets_go);
 
-    if (!self || !parent_checkable(self) || at->options->verdicts.offline ||
-        made_after_replacement(at))
+    if (!self || !(parent_checkable(self) || parent_found_by_provider(self)) ||
+        at->options->verdicts.offline || made_after_replacement(at))
         return false;
     return !self->kind || self->kind->own_check != OWN_CHECK_IF_HOLDING || self->holds ||
            self->check || may_be_outside;
@@ -394,7 +394,8 @@ static void tally(struct plan *plan, const struct plan_options *options)
         by_hand |= options->verdicts.offline && (*parent)->assumed;
     EACH (parent, plan->evidence->parents) {
         /* Whoever names the gone hosts offline knows of the others, and they block no plan. */
-        (*parent)->critical = (*parent)->at_stake > (by_hand ? (*parent)->provisioned : 0);
+        (*parent)->critical = (*parent)->at_stake > (by_hand ? (*parent)->provisioned : 0) ||
+                              ((*parent)->hosting && (*parent)->provider_request);
         if ((*parent)->holds && !(*parent)->inner && (*parent)->verdict == VERDICT_UNKNOWN) {
             plan->unknown += (*parent)->hosting || !parent_lacks_probe(*parent);
             plan->critical_unknown += (*parent)->critical;

@@ -182,9 +182,10 @@ static bool check_failed(const struct situation *at, struct decision *decision)
 
 static bool is_firm(const struct situation *at, struct decision *decision)
 {
-    /* Of a type that no catalog has, the user's word that it is gone is all that there can be. */
+    /* Of a type that no catalog has, its provider's word or the user's is all that there can be. */
     bool vouched = at->record->grade == GRADE_PROBABLE && at->record->source == SOURCE_PROJECT &&
-                   !at->parent->kind && at->parent->assumed && !find_doubt(at, CLAIM_UNREADABLE);
+                   !at->parent->kind && (at->parent->assumed || at->parent->witnessed) &&
+                   !find_doubt(at, CLAIM_UNREADABLE);
 
     return decision->probable ? at->options->include_probable || vouched
                               : at->record->grade >= GRADE_INFERRED;

@@ -26,7 +26,7 @@ struct options {
     string_list assume_gone, links, excludes, previous;
     const char *min_age, *timeout, *tool_timeout, *max_remove;
     const char *out, *plan, *to, *show, *expire;
-    bool help, verbose, all, recursive, offline, force, strict, allow_unknown;
+    bool help, verbose, all, recursive, offline, ask_provider, force, strict, allow_unknown;
     bool parent_missing, yes, dry_run, diff, discard_pending, plain_snapshot;
     bool include_probable, include_protected, keep_parents;
     bool affected;

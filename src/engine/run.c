@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/instant.h"
 #include "base/text.h"
+#include "engine/ask.h"
 #include "engine/choices.h"
 #include "engine/older.h"
 #include "engine/surroundings.h"
@@ -153,7 +154,7 @@ void run_decide(struct run *run)
             if ((*state)->plan &&
                 plan_decide((*state)->plan, &run->plan_options, &run->queue, &err) < 0)
                 fail_state(*state, &err);
-    } while (run->queue.open.count);
+    } while (run->queue.open.count || ask_providers(&run->states, &run->probes));
     EACH (state, run->states)
         if ((*state)->plan && check_plan(*state, &err) < 0)
             fail_state(*state, &err);

@@ -32,6 +32,7 @@ struct state {
     struct surroundings *surroundings;
     struct evidence *evidence;
     string_list idle_exclusions; /* those that match nothing */
+    struct inquiry *inquiry;     /* ask.c's own */
     struct plan *plan;
     struct state_report report;
 };

@@ -54,6 +54,8 @@ struct parent {
     const struct parent_set *last_set; /* set_union()'s memo */
     struct cohort contents;            /* of the resources that name it as their container */
     bool assumed;
+    const struct probe_request *provider_request; /* what its own provider was asked, or NULL */
+    bool askable;                                 /* that was not asked, and could be */
 
     /* Set by plan.c and verdict.c. */
     LIST(struct parent_set *) sets;
@@ -71,7 +73,8 @@ struct parent {
     enum verdict verdict;
     const char *evidence;
     int64_t replaced_at;
-    bool presumed; /* is replaced only by the tool's clock, which may have been wrong */
+    bool witnessed; /* is gone on its own provider's word */
+    bool presumed;  /* is replaced only by the tool's clock, which may have been wrong */
 };
 
 struct verdict_rules {
@@ -92,8 +95,13 @@ int parent_judge(struct arena *arena, struct parent *parent, struct probe_queue 
 /* Whether it is unknown only for want of a probe, which is as true of a healthy stack. */
 static inline bool parent_lacks_probe(const struct parent *parent)
 {
-    return parent->verdict == VERDICT_UNKNOWN && parent->kind && !parent->critical &&
-           !parent_checkable(parent);
+    return parent->verdict == VERDICT_UNKNOWN && parent->entries.count && !parent->critical &&
+           !parent->provider_request && !parent_checkable(parent);
+}
+
+static inline bool parent_found_by_provider(const struct parent *parent)
+{
+    return parent->provider_request && parent->provider_request->result == PROBE_PRESENT;
 }
 
 static inline bool parent_only_vetoes(const struct parent *parent)

@@ -136,10 +136,40 @@ static void judge_absence(struct arena *arena, struct parent *parent,
         parent->verdict = VERDICT_GONE;
 }
 
+/* Whether the probe has compared more than the name. */
+static bool is_identified(const struct parent *parent, const struct probe_request *answer)
+{
+    return (answer->unique && fields_get(&parent->fields, "unique")) ||
+           (answer->created && parent->created);
+}
+
+/* `probed` may be NULL. What a probe has found, the provider can only show to be a namesake. */
+static void judge_provider(struct arena *arena, struct parent *parent,
+                           const struct probe_request *probed, const struct verdict_rules *rules)
+{
+    const struct probe_request *answer = parent->provider_request;
+    bool found = probed && probed->result == PROBE_PRESENT;
+
+    if (parent_vanished(parent) || (found && (!answer->renewed || is_identified(parent, probed))))
+        return;
+    parent->evidence = probed && answer->result == PROBE_UNKNOWN
+                           ? arena_printf(arena, "%s; %s", parent->evidence, answer->evidence)
+                           : answer->evidence;
+    if (answer->result == PROBE_PRESENT)
+        parent->verdict = answer->renewed ? VERDICT_REPLACED : VERDICT_PRESENT;
+    else if (answer->result == PROBE_ABSENT)
+        judge_absence(arena, parent, rules);
+    parent->witnessed = parent->verdict == VERDICT_GONE;
+    if (answer->renewed && probed)
+        parent->replaced_at = probed->created;
+}
+
 /* Returns false while the answer is still to come. */
 static bool judge_answer(struct arena *arena, struct parent *parent, struct probe_queue *queue,
                          const struct verdict_rules *rules)
 {
+    const struct probe_request *answer = NULL;
+
     if (!parent_checkable(parent)) {
         parent->evidence = "statefix has no probe for it";
     } else if (rules->offline) {
@@ -148,8 +178,7 @@ static bool judge_answer(struct arena *arena, struct parent *parent, struct prob
         parent->evidence = arena_printf(arena, "the state gives two different values for its %s",
                                         parent->fields.conflict);
     } else {
-        const struct probe_request *answer = ask(queue, parent);
-
+        answer = ask(queue, parent);
         parent->evidence = answer->evidence;
         parent->obstructed = answer->obstructed;
         if (answer->result == PROBE_PRESENT)
@@ -159,6 +188,8 @@ static bool judge_answer(struct arena *arena, struct parent *parent, struct prob
         else if (answer->result == PROBE_ENDED)
             parent->verdict = VERDICT_GONE;
     }
+    if (parent->provider_request)
+        judge_provider(arena, parent, answer, rules);
     return parent->evidence != NULL;
 }
 
@@ -179,7 +210,7 @@ int parent_judge(struct arena *arena, struct parent *parent, struct probe_queue 
                          "If you are sure, add --force",
                          quote_shell(arena, parent->selector), alive->label, alive->evidence);
     parent->verdict = VERDICT_GONE;
-    parent->evidence = parent_checkable(parent)
+    parent->evidence = parent_checkable(parent) || parent->provider_request
                            ? arena_printf(arena, "assumed (--assume-gone); %s", parent->evidence)
                            : "assumed (--assume-gone)";
     return 0;

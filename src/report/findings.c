@@ -116,13 +116,22 @@ static void say_items(const struct writer *writer, const node_list *nodes, enum 
         say_folded(writer, nodes, shown, outcome);
 }
 
+static void suggest_asking(const struct writer *writer, const struct parent *parent)
+{
+    if (parent->askable)
+        say(writer, LINE_HINT, "to check through the project's own provider:", "--ask-provider");
+}
+
 static void say_remedies(const struct writer *writer, const node_list *nodes)
 {
     const struct node *first = nodes->items[0];
+    const struct parent *self = ties_of(writer->plan->evidence, first)->self;
     const char *flag = advice_to_remove(writer->arena, writer->plan, first);
     bool shared = nodes->count == 1 ||
                   text_is(flag, advice_to_remove(writer->arena, writer->plan, nodes->items[1]));
 
+    if (self && self->verdict == VERDICT_UNKNOWN && parent_checkable(self))
+        suggest_asking(writer, self);
     if (flag && nodes->count == 1)
         say(writer, LINE_HINT, "to remove it:", flag);
     else if (flag)
@@ -245,11 +254,20 @@ static void say_standing(const struct writer *writer, const struct parent *paren
         say(writer, LINE_HINT,
             "or, with one from `pulumi stack export --version N`:", "--previous FILE");
     }
+    suggest_asking(writer, parent);
     say(writer, LINE_HINT,
         "if you know that it is gone:", advice_for_unknown(writer->arena, parent));
 }
 
 typedef LIST(const struct parent *) parent_list;
+
+static const struct parent *first_askable(const parent_list *parents)
+{
+    EACH (parent, *parents)
+        if ((*parent)->askable)
+            return *parent;
+    return parents->items[0];
+}
 
 /* Missing credentials make every parent unknown for one reason, which is then told once. */
 static void say_common_cause(const struct writer *writer, const parent_list *parents)
@@ -270,6 +288,7 @@ static void say_common_cause(const struct writer *writer, const parent_list *par
         say(writer, LINE_HINT,
             arena_printf(writer->arena, "and %zu more; list them with", parents->count - shown),
             "--all");
+    suggest_asking(writer, first_askable(parents));
     say(writer, LINE_HINT,
         "if you know that one is gone:", advice_for_unknown(writer->arena, parents->items[0]));
 }
@@ -288,6 +307,7 @@ static void say_unprobed(const struct writer *writer, const parent_list *parents
                   arena_printf(writer->arena, "and %zu more (--all)", parents->count - shown));
     outline_add(writer->outline, (struct line){LINE_SECTION, TONE_PLAIN, "NO PROBE", NULL,
                                                text_join(writer->arena, &names, ", ")});
+    suggest_asking(writer, first_askable(parents));
     say(writer, LINE_HINT,
         "if you know that one is gone:", advice_for_unknown(writer->arena, parents->items[0]));
 }

@@ -27,6 +27,8 @@ json_t *report_json_parent(struct arena *arena, const struct parent *parent)
     put(object, "remembered_from", parent->remembered_from);
     put_count(object, "holds", parent->holds);
     json_object_set_new(object, "assumed", json_boolean(parent->assumed));
+    json_object_set_new(object, "askable",
+                        json_boolean(parent->askable && parent->verdict == VERDICT_UNKNOWN));
     put(object, "settle_with", advice_for_unknown(arena, parent));
     return object;
 }

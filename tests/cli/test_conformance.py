@@ -1,11 +1,13 @@
 """Every probe meets the same answers, for every kind that it knows."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from aws_standin import Reply, Server
 from support.clouds import Holder, World, reply
-from support.parents import Terraform, add_object, add_parent, sample
+from support.parents import Terraform, add_object, add_parent, sample, uuid
+from support.refreshers import Refresher
 from support.run import ROOT
 from support.states import LATER
 
@@ -212,3 +214,55 @@ def test_replaced(subject, kind):
 def test_a_terminal_status_is_gone(subject, kind):
     subject.put(ENDED[kind])
     assert subject.prune().remove == {CHILD, subject.name}
+
+
+class TestProvider:
+    """The probe of --ask-provider. What a service's own replies mean is the provider's affair."""
+
+    @pytest.fixture
+    def subject(self, sf, builder):
+        type = ("civo_kubernetes_cluster", "civo:index/kubernetesCluster:KubernetesCluster")
+        name, _ = (builder.add(type[builder.column], f"c{n}", {"id": uuid(n)}) for n in (1, 2))
+        child = builder.add(("acme_thing", "acme:index/thing:Thing")[builder.column], "child", {})
+        server = Refresher(sf, builder)
+        server.deleted = {name}
+        state = server.write()
+        before = state.read_text()
+        yield SimpleNamespace(
+            name=name,
+            child=child,
+            server=server,
+            put=server.deleted.clear,
+            prune=lambda *flags: sf.prune("--ask-provider", "--link", f"{child}={name}", *flags),
+            is_untouched=lambda: state.read_text() == before,
+        )
+        server.close()
+
+    test_present = TestEveryKind.test_present
+    test_missing_only_once_is_present = TestEveryKind.test_missing_only_once_is_present
+    test_wrong_scope = TestEveryKind.test_wrong_scope
+    test_bare_404 = TestEveryKind.test_bare_404
+
+    def test_gone(self, subject):
+        report = subject.prune()
+        assert report.remove == {subject.child, subject.name} and "twice" in report.evidence
+
+    def test_denied(self, subject):
+        subject.server.failing = {subject.name}
+        assert "could not read it" in assert_kept(subject, "unknown").evidence
+
+    @pytest.mark.parametrize("body", ["\x00 neither XML nor JSON", "{}", '{"type": "refresh_'])
+    def test_garbage(self, subject, body):
+        fail_with(subject, lambda request: Reply(200, body))
+        assert_kept(subject, "unknown")
+
+    def test_cut_off_before_the_witness(self, subject):
+        def cut_off(request):
+            return Reply(500, "\n".join(subject.server.answer(request).body.splitlines()[:3]))
+
+        fail_with(subject, cut_off)
+        assert "reports it deleted, but" in assert_kept(subject, "unknown").evidence
+
+    def test_hang(self, subject):
+        fail_with(subject, lambda request: Reply(hang=True))
+        assert "stopped after" in assert_kept(subject, "unknown", "--tool-timeout", "1s").evidence

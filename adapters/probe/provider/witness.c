@@ -1,0 +1,226 @@
+#include "adapters/probe/provider/witness.h"
+
+#include "adapters/probe/rest.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "model/value.h"
+
+#include <strings.h>
+
+/* Each is one more thing for the tool to read. */
+#define MOST_WITNESSES 6
+#define MOST_CANDIDATES 64
+
+#define DIGITS "0123456789"
+#define HEX DIGITS "abcdefABCDEF"
+
+static const char *attribute(const struct inquiry *inquiry, const struct node *node,
+                             const char *name)
+{
+    return entry_attribute(inquiry->evidence->graph, node, name);
+}
+
+static const struct kind *kind_of(const struct inquiry *inquiry, const struct node *node)
+{
+    const struct parent *self = ties_of(inquiry->evidence, node)->self;
+
+    return self ? self->kind : NULL;
+}
+
+static bool is_path(const char *id)
+{
+    return id && (text_glob("/subscriptions/*", id) || text_glob("projects/*", id) ||
+                  text_glob("https://*.googleapis.com/*/projects/*", id));
+}
+
+bool is_read_by_path(const struct parent *parent)
+{
+    return is_path(parent->fields.locator);
+}
+
+/* A UUID, a long number, or a word of hex digits or of base 32 that no one would have typed. */
+static bool looks_generated(struct arena *arena, const char *id)
+{
+    string_list words = text_split(arena, id, "-_/:.");
+
+    if ((strlen(id) >= 7 && !id[strspn(id, DIGITS)]) || rest_is_uuid(path_name(id)))
+        return true;
+    EACH (word, words) {
+        size_t size = strlen(*word);
+        bool mixed = strpbrk(*word, DIGITS) && (*word)[strspn(*word, DIGITS)];
+        bool hex = !(*word)[strspn(*word, HEX)];
+
+        if (hex ? size >= (mixed ? 8 : 16) : mixed && size >= 20)
+            return true;
+    }
+    return false;
+}
+
+bool has_unique_id(const struct inquiry *inquiry, const struct node *node)
+{
+    struct arena *arena = inquiry->evidence->arena;
+    const char *id = text_or(node->id, attribute(inquiry, node, "id"));
+
+    if (!id || is_path(id))
+        return id != NULL;
+    /* A name that the user chose can be the same everywhere, however it looks. */
+    SPAN_EACH (member, node->values) {
+        const char *key = text_lower(arena, span_text(arena, member.key));
+        bool chosen = text_ends(key, "name") || text_ends(key, "identifier") ||
+                      text_is(key, "bucket") || text_is(key, "path") || text_is(key, "realm") ||
+                      text_is(key, "vm_id") || text_is(key, "vmid");
+
+        if (chosen && text_is(span_text(arena, member.value), id))
+            return false;
+    }
+    return looks_generated(arena, id);
+}
+
+/* The nth of its kind's fingerprints, and after those its unique id. */
+static const char *fingerprint(const struct inquiry *inquiry, const struct kind *kind,
+                               const struct node *node, size_t n)
+{
+    if (n < kind->fingerprints.count)
+        return attribute(inquiry, node, kind->fingerprints.items[n]);
+
+    struct fields fields = fields_read(inquiry->evidence->graph, node, &kind->locating);
+    return fields_get(&fields, "unique");
+}
+
+bool has_fingerprint(const struct inquiry *inquiry, const struct node *node)
+{
+    const struct kind *kind = kind_of(inquiry, node);
+
+    for (size_t n = 0; kind && n <= kind->fingerprints.count; n++) {
+        const char *value = fingerprint(inquiry, kind, node, n);
+
+        /* Keycloak lets a realm's id be its name. */
+        if (value && !text_is(value, attribute(inquiry, node, "id")))
+            return true;
+    }
+    return false;
+}
+
+enum likeness reading_likeness(const struct inquiry *inquiry, const struct reading *reading)
+{
+    const struct kind *kind = kind_of(inquiry, reading->node);
+    struct node fresh = {.type = reading->node->type, .values = reading->values};
+    enum likeness likeness = LIKENESS_UNKNOWN;
+
+    if (!has_fingerprint(inquiry, reading->node))
+        return LIKENESS_UNKNOWN;
+    if (reading->unchanged)
+        return LIKENESS_SAME;
+    for (size_t n = 0; n <= kind->fingerprints.count; n++) {
+        const char *old = fingerprint(inquiry, kind, reading->node, n);
+        const char *new = fingerprint(inquiry, kind, &fresh, n);
+
+        if (!old || !new || text_is(new, "[secret]"))
+            continue;
+        if (strcasecmp(old, new) == 0)
+            return LIKENESS_SAME;
+        likeness = LIKENESS_OTHER;
+    }
+    return likeness;
+}
+
+/*
+ * A provider that is set to another region still finds what is global. A path names its own region,
+ * and there it is the project that counts.
+ */
+static const char *scope_of(const struct inquiry *inquiry, const struct node *node)
+{
+    const char *pattern = "arn:{partition}:{service}:{region}:*";
+    struct arena *arena = inquiry->evidence->arena;
+    const struct parent *self = ties_of(inquiry->evidence, node)->self;
+    const char *arn = attribute(inquiry, node, "arn");
+    struct fields fields = {0};
+
+    if (is_path(attribute(inquiry, node, "id")) || (self && is_read_by_path(self)))
+        return text_or(attribute(inquiry, node, "project"), "");
+    fields_match(arena, &fields, &(string_list){&pattern, 1, 1}, arn);
+    return text_lower(arena, text_or(fields_get(&fields, "region"),
+                                     text_or(attribute(inquiry, node, "region"), "")));
+}
+
+static bool could_testify(const struct inquiry *inquiry, const struct node *node,
+                          const struct node *entry)
+{
+    return node->provider == entry->provider && !node->data && !node->external &&
+           !node->component && !map_get(&inquiry->twinned, node->address) &&
+           text_is(scope_of(inquiry, node), scope_of(inquiry, entry)) &&
+           (has_unique_id(inquiry, node) || has_fingerprint(inquiry, node));
+}
+
+/*
+ * Some types are never really read, and are found with any credentials. Those in the catalog are
+ * read, and so is a type of which one was just reported deleted.
+ */
+static const node_list *candidates_for(struct inquiry *inquiry, const struct node *entry)
+{
+    struct arena *arena = inquiry->evidence->arena;
+    void **place = map_place(arena, &inquiry->candidates,
+                             arena_printf(arena, "%zu %s %s", entry->provider->index, entry->type,
+                                          scope_of(inquiry, entry)));
+
+    if (*place)
+        return *place;
+
+    node_list *found = *place = ARENA_NEW(arena, node_list);
+    EACH (user, entry->provider->users) {
+        const struct kind *kind = kind_of(inquiry, *user);
+        bool is_read = text_is((*user)->type, entry->type) || (kind && !kind->general) ||
+                       ties_of(inquiry->evidence, *user)->traits->proves_scope;
+
+        if (found->count < MOST_CANDIDATES && is_read && could_testify(inquiry, *user, entry))
+            LIST_PUSH(arena, *found, *user);
+    }
+    return found;
+}
+
+static bool ends_with_id(const char *text, void *id)
+{
+    return text_ends(text, id);
+}
+
+static bool depends_on(const struct node *node, const struct node *other)
+{
+    EACH (edge, node->edges)
+        if (edge->target == other->group)
+            return true;
+    return false;
+}
+
+static void add_witness(struct arena *arena, node_list *witnesses, struct node *node)
+{
+    EACH (known, *witnesses)
+        if (*known == node)
+            return;
+    LIST_PUSH(arena, *witnesses, node);
+}
+
+node_list witnesses_for(struct inquiry *inquiry, const struct node *entry)
+{
+    struct arena *arena = inquiry->evidence->arena;
+    const node_list *candidates = candidates_for(inquiry, entry);
+    node_list witnesses = {0};
+
+    /* What it was built on is real too, since the service knows it by its id. */
+    EACH (edge, entry->edges)
+        for (size_t i = 0; i < edge->target->members.count && i < MOST_CANDIDATES; i++) {
+            struct node *base = edge->target->members.items[i];
+            const char *id = attribute(inquiry, base, "id");
+
+            if (id && base != entry && witnesses.count < MOST_WITNESSES / 2 &&
+                could_testify(inquiry, base, entry) &&
+                value_any_text(inquiry->evidence->graph, entry, ends_with_id,
+                               arena_strdup(arena, id)))
+                add_witness(arena, &witnesses, base);
+        }
+    /* What was built on it has most likely gone with it. */
+    EACH (candidate, *candidates)
+        if (*candidate != entry && witnesses.count < MOST_WITNESSES &&
+            !depends_on(*candidate, entry))
+            add_witness(arena, &witnesses, *candidate);
+    return witnesses;
+}

@@ -1,0 +1,32 @@
+/*
+ * With another account's credentials a provider reports everything deleted. So its word counts only
+ * beside a witness: something of the same provider configuration and region, which cannot exist in
+ * any other account, and which the same run found.
+ */
+#ifndef STATEFIX_ADAPTERS_PROBE_PROVIDER_WITNESS_H
+#define STATEFIX_ADAPTERS_PROBE_PROVIDER_WITNESS_H
+
+#include "adapters/probe/provider/refresh.h"
+
+enum likeness {
+    LIKENESS_UNKNOWN,
+    LIKENESS_SAME,
+    LIKENESS_OTHER, /* it has the entry's name, and is another object */
+};
+
+/* A few entries that could be witnesses for this one. */
+node_list witnesses_for(struct inquiry *inquiry, const struct node *entry);
+
+/* Whether the service made up the entry's id, so that finding anything by it is finding it. */
+bool has_unique_id(const struct inquiry *inquiry, const struct node *node);
+
+/* Whether the catalog knows a value of the entry that tells it from a namesake. */
+bool has_fingerprint(const struct inquiry *inquiry, const struct node *node);
+
+/* What those values say of what was read. */
+enum likeness reading_likeness(const struct inquiry *inquiry, const struct reading *reading);
+
+/* Whether it is read by a path that names its project or subscription, whatever the credentials. */
+bool is_read_by_path(const struct parent *parent);
+
+#endif

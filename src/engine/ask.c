@@ -1,0 +1,93 @@
+#include "engine/ask.h"
+
+#include "adapters/probe/probes.h"
+#include "adapters/probe/provider/provider.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+static bool is_asked_for(const struct state *state)
+{
+    return state->options->ask_provider ||
+           json_is_true(json_object_get(state->config, "ask_provider"));
+}
+
+/*
+ * The provider can settle an unknown verdict, and contradict one that nothing has checked. Of a
+ * host that a probe has found, it can tell that it is a namesake, or is about to be replaced.
+ */
+static bool could_learn(const struct parent *parent, bool asking)
+{
+    if (!parent->wanted || parent->provider_request || parent->check || !parent->entries.count)
+        return false;
+    if (parent->verdict == VERDICT_UNKNOWN || !asking)
+        return parent->verdict == VERDICT_UNKNOWN;
+    if (parent->verdict == VERDICT_PRESENT)
+        return parent->hosting;
+    return parent->holds && !parent_checkable(parent);
+}
+
+static void add_requests(struct state *state, struct probe_queue *queue)
+{
+    bool asking = is_asked_for(state);
+
+    EACH (each, state->evidence->parents) {
+        struct parent *parent = *each;
+
+        if (!could_learn(parent, asking))
+            continue;
+        if (!state->inquiry)
+            state->inquiry = inquiry_open(state->evidence, state->store, &state->store_options);
+        if (!inquiry_entry(state->inquiry, parent))
+            continue;
+        parent->askable = !asking && !state->inquiry->problem;
+        if (!asking)
+            continue;
+
+        struct probe_request *request = inquiry_request(state->inquiry, parent);
+        parent->provider_request = request;
+        parent->inner = false;
+        LIST_PUSH(queue->arena, queue->open, request);
+    }
+}
+
+/* A provider that is configured from values which are not known yet falls back to its defaults. */
+static void notice_replacement(struct state *state, const struct question *question)
+{
+    const char *command = question->inquiry->project.command;
+    const char *target = quote_shell(
+        state->arena, arena_printf(state->arena, "-target=%s", question->entry->address));
+
+    state_notice(state,
+                 "%s is due for replacement, and a plan of what lives in it fails until that is "
+                 "done. If you mean to replace it, run `%s apply %s`, then `%s`, then `%s apply`",
+                 question->entry->brief, command, target,
+                 state_command(state, "prune --parent-missing"), command);
+}
+
+bool ask_providers(const state_list *states, struct probe_context *probes)
+{
+    struct probe_queue queue = {.arena = probes->arena};
+
+    EACH (state, *states)
+        if ((*state)->plan && !(*state)->options->offline)
+            add_requests(*state, &queue);
+
+    probe_request_list asked = queue.open;
+    if (!asked.count)
+        return false;
+
+    const struct console *console = states->items[0]->options->console;
+    console->progress(arena_printf(probes->arena, "Asking the providers about %zu parent%s...",
+                                   asked.count, text_plural(asked.count)));
+    probes_answer(probes, &queue);
+    console->progress(NULL);
+    EACH (request, asked) {
+        const struct question *question = (*request)->question;
+
+        if (question->due_for_replacement && question->parent->hosting)
+            EACH (state, *states)
+                if ((*state)->inquiry == question->inquiry)
+                    notice_replacement(*state, question);
+    }
+    return true;
+}

@@ -378,6 +378,12 @@ static void list_survivors(struct planner *planner)
         }
 }
 
+/* The user asked for its provider's word, and there is reason not to let the run pass without. */
+static bool provider_left_open(const struct parent *parent)
+{
+    return parent->provider_request && (parent->hosting || parent->provider_request->missed);
+}
+
 static void tally(struct plan *plan, const struct plan_options *options)
 {
     bool by_hand = false;
@@ -395,7 +401,7 @@ static void tally(struct plan *plan, const struct plan_options *options)
     EACH (parent, plan->evidence->parents) {
         /* Whoever names the gone hosts offline knows of the others, and they block no plan. */
         (*parent)->critical = (*parent)->at_stake > (by_hand ? (*parent)->provisioned : 0) ||
-                              ((*parent)->hosting && (*parent)->provider_request);
+                              provider_left_open(*parent);
         if ((*parent)->holds && !(*parent)->inner && (*parent)->verdict == VERDICT_UNKNOWN) {
             plan->unknown += (*parent)->hosting || !parent_lacks_probe(*parent);
             plan->critical_unknown += (*parent)->critical;

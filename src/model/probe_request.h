@@ -70,6 +70,7 @@ struct probe_request {
     int64_t answered;     /* instant_ticks() when the result came */
     int64_t created;      /* of the live object, or 0 */
     const char *unique;   /* its unique id, or NULL */
+    bool missed; /* with PROBE_UNKNOWN: its provider reports it deleted, which nothing confirms */
     bool renewed;         /* the probe itself has shown that what is present is a namesake */
 
     /*

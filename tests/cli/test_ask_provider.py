@@ -158,7 +158,8 @@ def test_a_named_witness_counts_only_if_its_fingerprint_is_the_same(sf, project,
     project.tool.deleted = {mount}
     project.tool.changed = {other: {"description": "new"} if same_vault else {"accessor": "kv_2"}}
     project.tool.write()
-    assert sf.scan(ASK).remove == ({mount, secret} if same_vault else set())
+    report = sf.scan(ASK, code=2 if same_vault else 3)
+    assert report.remove == ({mount, secret} if same_vault else set())
 
 
 def test_a_provider_that_takes_an_outage_for_a_deletion_is_not_asked(sf, project):

@@ -87,7 +87,8 @@ static void conclude_deleted(struct probe_context *context, struct refresh *refr
 {
     const struct node *witness = find_witness(refresh, request->question);
 
-    if (witness && !may_have_moved(refresh->scratch, request->question->parent))
+    request->missed = !witness || may_have_moved(refresh->scratch, request->question->parent);
+    if (!request->missed)
         probe_answer(context, request, PROBE_ABSENT, "`%s` finds %s, and reports this one deleted",
                      refresh->name, witness->brief);
     else

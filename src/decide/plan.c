@@ -21,7 +21,7 @@ static void weigh(const struct evidence *evidence, struct parent_set *set)
 {
     const struct node *last = NULL;
     size_t holds = 0, at_stake = 0, provisioned = 0;
-    bool linked = false;
+    bool linked = false, hosting = false;
 
     EACH (holder, set->holders) {
         const struct ties *ties = ties_of(evidence, holder->node);
@@ -31,6 +31,8 @@ static void weigh(const struct evidence *evidence, struct parent_set *set)
         holds += holder->node != last;
         last = holder->node;
         linked |= holder->record->source == SOURCE_USER;
+        hosting |= holder->record->rule == RULE_PROVIDER &&
+                   holder->record->grade >= GRADE_PROBABLE && !ties->excluded;
         if (holder->record->optional || ties->excluded)
             continue;
         at_stake++;
@@ -40,7 +42,7 @@ static void weigh(const struct evidence *evidence, struct parent_set *set)
     EACH (parent, set->members) {
         LIST_PUSH(evidence->arena, (*parent)->sets, set);
         (*parent)->holds += holds;
-        (*parent)->hosting |= at_stake > 0;
+        (*parent)->hosting |= hosting || at_stake > 0;
         /* A parent that nothing can check would fail every run, unless the user asked for that. */
         if (!parent_checkable(*parent) && !linked)
             continue;

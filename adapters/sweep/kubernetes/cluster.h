@@ -61,7 +61,7 @@ struct cluster {
     struct map releases, release_names, release_workloads, release_volumes, release_namespaces;
     /* references.c's */
     object_list live_workloads;
-    struct map users, dependents, bindings, grants, definitions;
+    struct map users, by_pod_label, dependents, bindings, grants, definitions;
 };
 
 /* inventory.c */

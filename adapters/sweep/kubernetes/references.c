@@ -132,9 +132,25 @@ static void index_names(struct object *workload, const char *member, json_t *val
         index_names(workload, key, inner);
 }
 
+static json_t *pod_labels(const struct object *workload)
+{
+    return json_object_get(json_object_get(pod_of(workload), "metadata"), "labels");
+}
+
+static const char *label_key(const struct object *neighbour, const char *key, const json_t *value)
+{
+    return arena_printf(neighbour->cluster->arena, "%s/%s=%s", neighbour->namespace, key,
+                        text_or(json_string_value(value), ""));
+}
+
 static void index_workload(struct object *workload)
 {
-    json_t *spec = json_object_get(pod_of(workload), "spec");
+    json_t *spec = json_object_get(pod_of(workload), "spec"), *value;
+    const char *key;
+
+    json_object_foreach (pod_labels(workload), key, value)
+        object_list_add(workload->cluster->arena, &workload->cluster->by_pod_label,
+                        label_key(workload, key, value), workload);
 
     LIST_PUSH(workload->cluster->arena, workload->cluster->live_workloads, workload);
     index_names(workload, "spec", spec);
@@ -182,14 +198,31 @@ static void index_uses(struct object *object)
 
 static bool selects(const struct object *service, const struct object *workload)
 {
-    const json_t *labels = json_object_get(json_object_get(pod_of(workload), "metadata"), "labels");
+    const json_t *labels = pod_labels(workload);
     json_t *selector = (json_t *)object_spec(service, "selector"), *value;
     const char *key;
 
     json_object_foreach (selector, key, value)
         if (!json_equal(json_object_get(labels, key), value))
             return false;
-    return json_object_size(selector);
+    return true;
+}
+
+/* The workloads that have the rarest of the labels that the Service selects. */
+static object_list selectable_by(const struct object *service)
+{
+    object_list fewest = service->cluster->live_workloads;
+    json_t *selector = (json_t *)object_spec(service, "selector"), *value;
+    const char *key;
+
+    json_object_foreach (selector, key, value) {
+        object_list labelled =
+            object_list_get(&service->cluster->by_pod_label, label_key(service, key, value));
+
+        if (labelled.count <= fewest.count)
+            fewest = labelled;
+    }
+    return json_object_size(selector) ? fewest : (object_list){0};
 }
 
 object_list object_users(const struct object *object)
@@ -202,12 +235,11 @@ object_list object_users(const struct object *object)
     if (!object_is(object, "Service"))
         return named;
 
-    object_list users = {0},
-                neighbours = object_list_get(&cluster->by_namespace, object->namespace);
+    object_list users = {0}, neighbours = selectable_by(object);
     EACH (user, named)
         LIST_PUSH(cluster->arena, users, *user);
     EACH (other, neighbours)
-        if (workload_is_live(*other) && selects(object, *other))
+        if (selects(object, *other))
             LIST_PUSH(cluster->arena, users, *other);
     return users;
 }

@@ -358,10 +358,14 @@ static const char *bare_name(const struct node *node)
     return NULL;
 }
 
-static const char *output(struct graph *graph, const char *name)
+static const char *output(struct graph *graph, const char *name, const char *path)
 {
-    return span_text(graph->arena,
-                     span_get(span_get(span_get(graph->root, "outputs"), name), "value"));
+    struct span value = span_get(span_get(span_get(graph->root, "outputs"), name), "value");
+    string_list steps = text_split(graph->arena, path, ".");
+
+    EACH (step, steps)
+        value = span_get(value, *step);
+    return span_text(graph->arena, value);
 }
 
 const struct format terraform_format = {

@@ -13,6 +13,7 @@ struct collector {
     struct arena scratch;
     struct map seen;
     unsigned visit;
+    bool in_choice;
 };
 
 void answer_begin(struct resolver *resolver)
@@ -29,9 +30,13 @@ static void add_origin(struct collector *collector, struct origin origin)
                                    text_or(origin.cause, ""), detail);
     void **place = map_place(&collector->scratch, &collector->seen, key);
 
-    if (!*place)
+    if (!*place) {
+        size_t *position = *place = ARENA_NEW(&collector->scratch, size_t);
+
+        *position = collector->answer->origins.count;
         LIST_PUSH(collector->resolver->arena, collector->answer->origins, origin);
-    *place = collector;
+    }
+    collector->answer->origins.items[*(size_t *)*place].is_branch |= collector->in_choice;
 }
 
 static void add_steps(struct arena *arena, const struct partial *reference, string_list *steps)
@@ -108,6 +113,16 @@ static void add_reference(struct collector *collector, const struct partial *ref
 
 static void collect(struct collector *collector, struct partial *value);
 
+static void collect_part(struct collector *collector, struct partial *value, bool is_branch)
+{
+    bool in_choice = collector->in_choice;
+
+    collector->answer->alternatives |= is_branch;
+    collector->in_choice |= is_branch;
+    collect(collector, value);
+    collector->in_choice = in_choice;
+}
+
 static void collect_members(struct collector *collector, const struct partial *collection)
 {
     size_t count = 0;
@@ -119,8 +134,8 @@ static void collect_members(struct collector *collector, const struct partial *c
         if (member.unrecorded)
             continue;
         count++;
-        collector->answer->alternatives |= collection->open && i >= collection->settled;
-        collect(collector, thunk_force_named(collector->resolver, member.value));
+        collect_part(collector, thunk_force_named(collector->resolver, member.value),
+                     collection->open && i >= collection->settled);
     }
     if (!count && collection->members.count)
         collect(collector, thunk_force(collector->resolver, collection->members.items[0].value));
@@ -141,10 +156,9 @@ static void collect_kind(struct collector *collector, struct partial *value)
     } else if (partial_is_collection(value)) {
         collect_members(collector, value);
     } else if (value->kind == PARTIAL_CHOICE || value->kind == PARTIAL_MIX) {
-        collector->answer->alternatives |= value->kind == PARTIAL_CHOICE || value->picked_from;
         collector->answer->parts |= value->kind == PARTIAL_MIX;
         EACH (part, value->parts)
-            collect(collector, *part);
+            collect_part(collector, *part, value->kind == PARTIAL_CHOICE || value->picked_from);
     } else if (value->kind == PARTIAL_REFERENCE) {
         add_reference(collector, value);
     } else if (value->kind == PARTIAL_INSTANCES) {
@@ -162,9 +176,12 @@ static void collect(struct collector *collector, struct partial *value)
 {
     struct resolver *resolver = collector->resolver;
 
-    if (value->visit == collector->visit)
+    /* A value is met once outside any choice, and once within. */
+    unsigned visit = collector->visit + collector->in_choice;
+
+    if (value->visit == visit || value->visit == collector->visit + 1)
         return;
-    value->visit = collector->visit;
+    value->visit = visit;
     if (!resolver_descend(resolver)) {
         add_origin(collector, *partial_too_complex(resolver, value->site)->note);
         return;
@@ -176,8 +193,9 @@ static void collect(struct collector *collector, struct partial *value)
 static struct answer *describe(struct resolver *resolver, struct partial *value)
 {
     struct answer *answer = ARENA_NEW(resolver->arena, struct answer);
-    struct collector collector = {resolver, answer, .visit = ++resolver->visit};
+    struct collector collector = {resolver, answer, .visit = resolver->visit + 1};
 
+    resolver->visit += 2;
     *answer = (struct answer){PRESENCE_SET, value->site.file, value->site.line};
     collect(&collector, value);
     arena_release(&collector.scratch);

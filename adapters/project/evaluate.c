@@ -51,6 +51,12 @@ static struct partial *compute(struct resolver *resolver, struct thunk *thunk)
     struct partial *value = thunk_force(resolver, thunk->source);
     if (thunk->expr)
         value = convert_to_type(resolver, value, thunk->scope, thunk->expr);
+    if (thunk->recorded.start) {
+        value = stored_reconcile(resolver, value, thunk->recorded);
+        /* The state shows what the variables led to. */
+        if (stored_confirms(resolver, value, thunk->recorded))
+            resolver->assumed = NULL;
+    }
     resolver->depth--;
     return resolver->steps_left ? value : partial_too_complex(resolver, value->site);
 }
@@ -280,22 +286,41 @@ static struct partial *evaluate_for(struct resolver *resolver, const struct scop
     return result;
 }
 
+/* In "ssh://${var.user}@${x.address}", no other value of the variable leads to another resource. */
+static struct partial *evaluate_pieces(struct resolver *resolver, const struct scope *scope,
+                                       const struct expr *expr, struct site site)
+{
+    const char *before = resolver->assumed, *in_literals = NULL, *in_others = NULL;
+    partial_list parts = {0};
+    bool has_reference = false;
+
+    HCL_EACH (part, expr->first) {
+        resolver->assumed = NULL;
+
+        struct partial *value = evaluate(resolver, scope, part);
+        const char **assumed = partial_is_literal(value) ? &in_literals : &in_others;
+        *assumed = text_or(*assumed, resolver->assumed);
+        /* A template of Terragrunt's may be a whole file. */
+        has_reference |= value->kind == PARTIAL_REFERENCE && !scope->unit;
+        LIST_PUSH(resolver->arena, parts, value);
+    }
+    resolver->assumed = text_or(before, text_or(in_others, has_reference ? NULL : in_literals));
+    return partial_concatenation(resolver, site, parts);
+}
+
 static struct partial *evaluate_template(struct resolver *resolver, const struct scope *scope,
                                          const struct expr *expr, struct site site)
 {
     partial_list parts = {0};
 
-    if (expr->kind == EXPR_JOIN) {
-        struct partial *list = evaluate(resolver, scope, expr->first);
+    if (expr->kind != EXPR_JOIN)
+        return evaluate_pieces(resolver, scope, expr, site);
 
-        if (list->kind != PARTIAL_LIST || list->open)
-            return partial_mix(resolver, site, (partial_list){&list, 1, 1});
-        EACH (member, list->members)
-            LIST_PUSH(resolver->arena, parts, thunk_force(resolver, member->value));
-    } else {
-        HCL_EACH (part, expr->first)
-            LIST_PUSH(resolver->arena, parts, evaluate(resolver, scope, part));
-    }
+    struct partial *list = evaluate(resolver, scope, expr->first);
+    if (list->kind != PARTIAL_LIST || list->open)
+        return partial_mix(resolver, site, (partial_list){&list, 1, 1});
+    EACH (member, list->members)
+        LIST_PUSH(resolver->arena, parts, thunk_force(resolver, member->value));
     return partial_concatenation(resolver, site, parts);
 }
 

@@ -224,6 +224,7 @@ struct partial *evaluate_call(struct resolver *resolver, const struct scope *sco
     if (is_among(predicates, COUNT_OF(predicates), call.name))
         return partial_unknown(resolver, call.site, "it is computed from what is not known");
 
+    const char *assumed = resolver->assumed;
     bool spread = evaluate_arguments(&call, expr, &arguments);
     EACH (argument, arguments)
         if ((*argument)->kind == PARTIAL_ERROR)
@@ -232,6 +233,12 @@ struct partial *evaluate_call(struct resolver *resolver, const struct scope *sco
     call.count = arguments.count;
     if (function && spread && call.count >= function->least)
         result = function->apply(&call);
+    /* Another limit for range() would change where the list ends, and none of its elements. */
+    if (result && text_is(call.name, "range") && call.count == 1 && result->kind == PARTIAL_LIST &&
+        result->members.count && !assumed) {
+        result->members.items[result->members.count - 1].last_if = resolver->assumed;
+        resolver->assumed = NULL;
+    }
     if (result)
         return result;
     if (!call.count || (!function && !is_among(transforms, COUNT_OF(transforms), call.name)))

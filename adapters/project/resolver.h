@@ -90,6 +90,7 @@ struct thunk {
     const struct expr *expr;
     struct thunk
         *source; /* if set, gives the value; `expr` is then a type to convert to, or NULL */
+    struct span recorded; /* what the state stores in the source's place, if anything */
     bool in_progress;
 };
 
@@ -229,6 +230,16 @@ struct thunk *partial_key_at(struct resolver *resolver, const struct partial *co
                              size_t position);
 /* A literal's text, or else what the state has for a reference; or NULL. Only to match keys by. */
 const char *partial_key_text(struct resolver *resolver, const struct partial *value);
+
+/* stored.c */
+
+/* `key` of a null_resource or terraform_data, if it only hands back an argument; or NULL. */
+struct partial *stored_value(struct resolver *resolver, const struct partial *reference,
+                             const char *key);
+/* What the files give, where it agrees with what the state recorded; and otherwise the latter. */
+struct partial *stored_reconcile(struct resolver *resolver, struct partial *given,
+                                 struct span recorded);
+bool stored_confirms(struct resolver *resolver, const struct partial *value, struct span recorded);
 
 /* operators.c */
 

@@ -33,36 +33,15 @@ static struct partial *select_member(struct resolver *resolver, struct partial *
     return partial_choice(resolver, from->site, candidates);
 }
 
-/* These two types only hand back what they were given, so that is where the value comes from. */
-static const char *stored_argument(const struct partial *reference, const char *key)
-{
-    const char *name = reference->instance->object->name;
-
-    if (reference->base || !name)
-        return NULL;
-    if (text_starts(name, "null_resource."))
-        return text_is(key, "triggers") ? key : NULL;
-    if (!text_starts(name, "terraform_data."))
-        return NULL;
-    if (text_is(key, "input") || text_is(key, "output"))
-        return "input";
-    return text_is(key, "triggers_replace") ? key : NULL;
-}
-
 static struct partial *select_attribute(struct resolver *resolver, struct partial *from,
                                         const char *key)
 {
-    const char *argument = stored_argument(from, key);
-    struct partial *body = argument ? instance_body(resolver, from->instance) : NULL;
+    struct partial *stored = stored_value(resolver, from, key);
     size_t steps = 0;
 
     resolver->may_fail = true;
-    if (body) {
-        struct partial *given = partial_select(resolver, body, argument);
-
-        return given->kind == PARTIAL_ERROR ? partial_new(resolver, PARTIAL_NULL, body->site)
-                                            : given;
-    }
+    if (stored)
+        return stored;
     for (const struct partial *base = from; base; base = base->base)
         steps++;
     if (steps > MAX_REFERENCE_STEPS)

@@ -1,6 +1,7 @@
 /* Input variables: who gives them a value, and what their type makes of it. */
 #include "adapters/project/resolver.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ struct values_file {
 struct root_values {
     LIST(struct values_file) automatic; /* the later overrides the earlier */
     LIST(struct values_file) optional;  /* read only if -var-file named them */
+    LIST(struct values_file) below;     /* the same, but in a directory such as envs/ */
 };
 
 static struct values_file read_values(struct resolver *resolver, const char *path)
@@ -28,6 +30,26 @@ static struct values_file read_values(struct resolver *resolver, const char *pat
     return file;
 }
 
+static bool has_values(const char *name)
+{
+    return text_ends(name, ".tfvars") || text_ends(name, ".tfvars.json");
+}
+
+/* A directory with .tf files is a module or another project, and its values are its own. */
+static void add_values_below(struct resolver *resolver, const char *directory)
+{
+    module_source_list files = {0};
+
+    module_sources_add(resolver->reader, directory, &files);
+    EACH (file, files)
+        if (file->path && text_ends(file->name, ".tf"))
+            return;
+    EACH (file, files)
+        if (has_values(file->name))
+            LIST_PUSH(resolver->arena, resolver->root_values->below,
+                      read_values(resolver, file->path));
+}
+
 static void add_values_in(struct resolver *resolver, const char *directory)
 {
     struct root_values *values = resolver->root_values;
@@ -40,12 +62,13 @@ static void add_values_in(struct resolver *resolver, const char *directory)
             LIST_PUSH(arena, values->automatic, read_values(resolver, file->path));
     EACH (file, files) {
         const char *name = file->name;
-        bool has_values = text_ends(name, ".tfvars") || text_ends(name, ".tfvars.json");
 
         if (text_ends(name, ".auto.tfvars") || text_ends(name, ".auto.tfvars.json"))
             LIST_PUSH(arena, values->automatic, read_values(resolver, file->path));
-        else if (has_values && !text_starts(name, "terraform.tfvars"))
+        else if (has_values(name) && !text_starts(name, "terraform.tfvars"))
             LIST_PUSH(arena, values->optional, read_values(resolver, file->path));
+        else if (file->path && *name != '.' && file_is_directory(file->path))
+            add_values_below(resolver, file->path);
     }
 }
 
@@ -121,6 +144,16 @@ static struct partial *default_of(struct resolver *resolver, const struct item *
     return partial_noted(resolver, note);
 }
 
+/* The file's value for the variable, if it has one that is not known to be the same; or NULL. */
+static struct partial *other_value(struct resolver *resolver, const struct values_file *file,
+                                   const char *name, const struct partial *value)
+{
+    const struct item *argument = map_get(&file->arguments, name);
+    struct partial *other = argument ? constant(resolver, argument->file, argument->value) : NULL;
+
+    return other && !text_is(other->text, value->text) ? other : NULL;
+}
+
 static struct partial *root_value(struct resolver *resolver, const struct item *variable)
 {
     const char *name = variable->labels.items[0];
@@ -133,20 +166,23 @@ static struct partial *root_value(struct resolver *resolver, const struct item *
         input = partial_either(resolver, input, default_of(resolver, variable));
     if (!value)
         value = stated ? stated : input;
+
+    bool in_doubt = !value;
     if (!value)
         value = default_of(resolver, variable);
 
     /* With prod.tfvars and test.tfvars at hand, any of them may have been used. */
-    bool undecided = value->kind == PARTIAL_UNKNOWN;
+    const struct partial *first = value;
     EACH (file, root_values(resolver)->optional) {
-        const struct item *argument = map_get(&file->arguments, name);
-        struct partial *other =
-            argument && !stated ? constant(resolver, argument->file, argument->value) : NULL;
+        struct partial *other = other_value(resolver, file, name, first);
 
-        if (other && !text_is(other->text, value->text))
+        in_doubt |= other || file->unreadable;
+        if (other && !stated)
             value = partial_either(resolver, value, other);
     }
-    if (!input && !undecided)
+    EACH (file, root_values(resolver)->below)
+        in_doubt |= file->unreadable || other_value(resolver, file, name, first);
+    if (in_doubt && first->kind != PARTIAL_UNKNOWN)
         resolver->assumed = arena_printf(resolver->arena, "var.%s", name);
     return value;
 }

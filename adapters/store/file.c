@@ -70,8 +70,27 @@ void file_store_open(struct store *store, const char *path)
 
 void store_use_format(struct store *store, const char *format)
 {
-    if (store->ops == &file_store && text_is(format, "terraform"))
-        store->ops = &terraform_local_store;
+    struct arena *arena = store->arena;
+
+    if (store->ops != &file_store || !text_is(format, "terraform"))
+        return;
+    store->ops = &terraform_local_store;
+    if (store->project_command)
+        return;
+
+    /* The file was named, and its project may be above it. */
+    const char *directory = store->directory, *workspace = NULL;
+    const char *whole = path_resolve(arena, directory), *above = path_directory(arena, whole);
+    const char *cache = strstr(whole, "/.terragrunt-cache/");
+    if (text_is(path_name(above), "terraform.tfstate.d")) {
+        workspace = path_name(whole);
+        directory = path_relative(arena, path_directory(arena, above));
+    }
+    if (cache)
+        directory = path_relative(arena, arena_strndup(arena, whole, (size_t)(cache - whole)));
+    store->project_command = terraform_command(
+        arena, terraform_is_project(arena, directory) ? terraform_binary(arena, directory) : format,
+        directory, workspace);
 }
 
 void older_add_file(struct arena *arena, older_list *older, const char *path)

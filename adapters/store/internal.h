@@ -20,6 +20,8 @@ const char *holder_describe(struct arena *arena, const char *who, const char *si
 
 /* terraform_local.c */
 extern const struct store_ops terraform_local_store;
+int terraform_list_backups(struct arena *arena, const char *path, older_list *older,
+                           struct error *err);
 
 /* pulumi_diy.c: if the store's file is in a .pulumi/stacks directory, makes it a DIY store. */
 bool pulumi_diy_adopt(struct store *store);
@@ -57,15 +59,16 @@ int terraform_s3_list_older(struct store *store, const json_t *config, older_lis
 
 /* terraform_project.c */
 bool terraform_is_project(struct arena *arena, const char *directory);
+bool terragrunt_is_in(struct arena *arena, const char *directory);
+/* Whether its terragrunt.hcl is only there for the units below to include. */
+bool terragrunt_is_shared(struct arena *arena, const char *directory);
 bool terraform_is_local(struct arena *arena, const char *directory,
                         const struct store_options *options);
-/* The file that holds the project's state if statefix can edit it directly; or NULL. */
-const char *terraform_local_state(struct arena *arena, const char *directory,
-                                  const struct store_options *options);
 const char *terraform_workspace(struct arena *arena, const char *directory,
                                 const struct store_options *options);
-/* Its `type` and `config`, as `init` recorded them; or NULL. */
-const json_t *terraform_backend(struct arena *arena, const char *directory);
+/* How a shell runs the tool in the directory. `workspace` may be NULL. */
+const char *terraform_command(struct arena *arena, const char *binary, const char *directory,
+                              const char *workspace);
 const char *terraform_binary(struct arena *arena, const char *directory);
 bool terraform_is_encrypted(struct arena *arena, const char *directory,
                             const struct store_options *options);

@@ -100,9 +100,10 @@ static bool is_skipped(const char *directory, const char *name)
 void places_below(struct arena *arena, const char *directory, const struct store_options *options,
                   place_list *places)
 {
-    bool project = terraform_is_project(arena, directory) &&
-                   (!terraform_is_local(arena, directory, options) ||
-                    terraform_is_encrypted(arena, directory, options));
+    bool project =
+        terraform_is_project(arena, directory) && !terragrunt_is_shared(arena, directory) &&
+        (terragrunt_is_in(arena, directory) || !terraform_is_local(arena, directory, options) ||
+         terraform_is_encrypted(arena, directory, options));
     string_list names;
     struct error err;
 
@@ -142,6 +143,7 @@ int store_open(struct arena *arena, const struct place *place, const struct stor
     store->label = place_describe(arena, place);
     store->directory = place_directory(arena, place);
     store->home = path_resolve(arena, store->directory);
+    store->is_project = place->kind != PLACE_FILE;
     if (options->binary && place->kind != PLACE_FILE)
         store->argument = arena_printf(arena, "%s --binary %s", store->argument,
                                        quote_shell(arena, options->binary));

@@ -142,7 +142,7 @@ static void sign(struct http_request *request)
     struct tm parts;
 
     request->headers = (string_list){0};
-    if (call->query && text_starts(call->query, "versionId="))
+    if (!call->query || text_starts(call->query, "versionId="))
         add_customer_key(call->arena, bucket->settings.customer_key, &request->headers);
     if (gmtime_r(&now, &parts))
         strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", &parts);

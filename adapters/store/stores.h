@@ -3,6 +3,7 @@
 #define STATEFIX_ADAPTERS_STORE_STORES_H
 
 #include "adapters/store/native.h"
+#include "base/document.h"
 #include "model/store.h"
 
 enum place_kind {
@@ -58,6 +59,20 @@ struct project_tool {
 int store_project_tool(const struct store *store, const char *format,
                        const struct store_options *options, struct project_tool *project,
                        struct error *err);
+
+/*
+ * A Terraform state in S3, read only and without a native tool. `config` is the backend's, and must
+ * take its endpoints and credentials from the user, never from a state.
+ */
+int terraform_s3_open(struct arena *arena, const char *directory, const json_t *config,
+                      const struct store_options *options, struct store **store, struct error *err);
+
+/* The file that holds the project's state if statefix can edit it directly; or NULL. */
+const char *terraform_local_state(struct arena *arena, const char *directory,
+                                  const struct store_options *options);
+
+/* Its `type` and `config`, as `init` recorded them in the project or Terragrunt's copy; or NULL. */
+const json_t *terraform_backend(struct arena *arena, const char *directory);
 
 /* Tells a plain file's store which format it holds, since that decides how it is written. */
 void store_use_format(struct store *store, const char *format);

@@ -73,6 +73,10 @@ static int explain(struct store *store, const struct process *process, struct er
     if (is_uninitialised(said))
         return error_set(err, "the project is not initialised; run `%s init` first",
                          tool_name(store));
+    if (strstr(text_or(process->diagnostics.data, ""), "but detected no outputs"))
+        return error_set(err, "Terragrunt gives no access to this state while a unit that it "
+                              "depends on has no outputs; apply that unit first, or give the "
+                              "dependency mock_outputs for the `state` command");
     if (lock.held && lock.id)
         return error_set(err,
                          "the state is locked by %s; wait for that run, or if it has died run "
@@ -221,6 +225,15 @@ static int list_older(struct store *store, older_list *older, struct error *err)
 
     const json_t *backend = terraform_backend(store->arena, directory);
     const char *type = document_text(backend, "type");
+    /* Terragrunt's, in its copy of the module. */
+    if (!text_is(directory, store->directory) && (!type || text_is(type, "local")) &&
+        !store->encrypted && text_is(text_or(store->workspace, "default"), "default")) {
+        const char *path = document_text(json_object_get(backend, "config"), "path");
+
+        return terraform_list_backups(
+            store->arena, path_from(store->arena, directory, text_or(path, "terraform.tfstate")),
+            older, err);
+    }
     if (text_is(type, "s3"))
         return terraform_s3_list_older(store, json_object_get(backend, "config"), older, err);
     for (size_t i = 0; i < COUNT_OF(versioned); i++)
@@ -252,9 +265,16 @@ static const struct store_ops terraform_cli_store = {
 /* Pulling from a workspace that does not exist would create it on most backends. */
 static int require_workspace(struct store *store, const char *workspace, struct error *err)
 {
+    static const char *const arguments[] = {"run", "--", "workspace", "list", NULL};
     struct process process = {0};
+    int result = run(store, arguments + 2, FLAGS_OF_PUSH, &process, err);
 
-    if (run(store, (const char *[]){"workspace", "list", NULL}, FLAGS_OF_PUSH, &process, err) < 0)
+    /* Newer releases of Terragrunt pass on only the commonest commands without `run`. */
+    if (result < 0 && strstr(text_or(process.diagnostics.data, ""), "terragrunt run --")) {
+        process = (struct process){0};
+        result = run(store, arguments, FLAGS_OF_PUSH, &process, err);
+    }
+    if (result < 0)
         return -1;
 
     string_list names = text_split(store->arena, process.output.data, "* \r\n");
@@ -269,8 +289,6 @@ int terraform_tool_open(struct arena *arena, const char *directory,
                         const struct store_options *options, struct native_tool **tool,
                         struct error *err)
 {
-    if (!options->binary && file_exists(path_join(arena, directory, "terragrunt.hcl")))
-        return error_set(err, "this is a Terragrunt unit; add --binary terragrunt");
     if (native_open(arena, text_or(options->binary, terraform_binary(arena, directory)), directory,
                     options->tool_timeout, tool, err) < 0)
         return error_set(err, "%s; or give statefix the file that `terraform state pull` writes",
@@ -288,6 +306,7 @@ int terraform_project_open(struct store *store, const struct store_options *opti
     const char *directory = store->directory;
     const char *local = terraform_local_state(arena, directory, options);
     const char *workspace = terraform_workspace(arena, directory, options);
+    const char *binary = text_or(options->binary, terraform_binary(arena, directory));
     struct native_tool *tool;
     bool named = options->workspace || !text_is(workspace, "default");
 
@@ -295,22 +314,20 @@ int terraform_project_open(struct store *store, const struct store_options *opti
     if (named)
         store->argument = arena_printf(arena, "%s --workspace %s", store->argument,
                                        quote_shell(arena, workspace));
+    store->project_command = terraform_command(arena, binary, directory, store->workspace);
     if (local) {
         file_store_open(store, local);
         store_use_format(store, "terraform");
+        /* It is given the file with -state, which Terragrunt would look for in its copy. */
         store->native_command =
-            quote_shell(arena, text_or(options->binary, terraform_binary(arena, directory)));
+            terragrunt_is_in(arena, directory) ? NULL : quote_shell(arena, binary);
         return 0;
     }
     if (terraform_tool_open(arena, directory, options, &tool, err) < 0)
         return -1;
     store->ops = &terraform_cli_store;
     store->tool = tool;
-    store->native_command =
-        arena_printf(arena, "%s%s%s%s%s%s", named ? "TF_WORKSPACE=" : "",
-                     named ? quote_shell(arena, workspace) : "", named ? " " : "",
-                     quote_shell(arena, tool->binary), text_is(directory, ".") ? "" : " -chdir=",
-                     text_is(directory, ".") ? "" : quote_shell(arena, directory));
+    store->native_command = store->project_command;
     store->slot = arena_printf(arena, "workspace %s", workspace);
     store->label =
         arena_printf(arena, "%s workspace %s in %s", tool_name(store), workspace, directory);

@@ -121,11 +121,11 @@ static int write_in_place(struct store *store, struct bytes old, const struct ro
 }
 
 /* terraform.tfstate.backup, and the terraform.tfstate.<time>.backup of `state rm` and `mv`. */
-static int list_older(struct store *store, older_list *older, struct error *err)
+int terraform_list_backups(struct arena *arena, const char *path, older_list *older,
+                           struct error *err)
 {
-    struct arena *arena = store->arena;
-    const char *directory = path_directory(arena, store->path);
-    const char *prefix = arena_printf(arena, "%s.", path_name(store->path));
+    const char *directory = path_directory(arena, path);
+    const char *prefix = arena_printf(arena, "%s.", path_name(path));
     string_list names;
 
     if (file_list(arena, directory, &names, err) < 0)
@@ -134,6 +134,11 @@ static int list_older(struct store *store, older_list *older, struct error *err)
         if (text_starts(*name, prefix) && text_ends(*name, ".backup"))
             older_add_file(arena, older, path_join(arena, directory, *name));
     return 0;
+}
+
+static int list_older(struct store *store, older_list *older, struct error *err)
+{
+    return terraform_list_backups(store->arena, store->path, older, err);
 }
 
 const struct store_ops terraform_local_store = {

@@ -3,10 +3,16 @@
 
 #include "base/document.h"
 #include "base/file.h"
+#include "base/quote.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>
+
+#define UNIT_FILE "terragrunt.hcl"
+#define UNIT_CACHE ".terragrunt-cache"
+/* Two levels of hashes, and then the path to the module within its source. */
+#define MAX_CACHE_DEPTH 8
 
 /* The file's text, or "" if it cannot be read: the native tool will then say why. */
 static const char *peek(struct arena *arena, const char *directory, const char *name)
@@ -71,10 +77,33 @@ static bool has_block(struct arena *arena, const char *directory, const char *wo
     return false;
 }
 
+bool terragrunt_is_in(struct arena *arena, const char *directory)
+{
+    return file_exists(path_join(arena, directory, UNIT_FILE));
+}
+
+static bool unit_says(struct arena *arena, const char *directory, const char *word)
+{
+    const char *text = peek(arena, directory, UNIT_FILE);
+
+    for (const char *at = text; (at = strstr(at, word)); at++)
+        if (!is_commented(text, at) &&
+            (at == text || isspace((unsigned char)at[-1]) || strchr("{=", at[-1])) &&
+            !isalnum((unsigned char)at[strlen(word)]) && at[strlen(word)] != '_')
+            return true;
+    return false;
+}
+
+bool terragrunt_is_shared(struct arena *arena, const char *directory)
+{
+    return terragrunt_is_in(arena, directory) && !sources(arena, directory).count &&
+           !unit_says(arena, directory, "include") && !unit_says(arena, directory, "source") &&
+           !file_exists(path_join(arena, directory, UNIT_CACHE));
+}
+
 bool terraform_is_project(struct arena *arena, const char *directory)
 {
-    return sources(arena, directory).count ||
-           file_exists(path_join(arena, directory, "terragrunt.hcl"));
+    return sources(arena, directory).count || terragrunt_is_in(arena, directory);
 }
 
 const char *terraform_workspace(struct arena *arena, const char *directory,
@@ -93,9 +122,41 @@ static const json_t *pointer_of(struct arena *arena, const char *directory)
     return document_own(arena, json_loads(text, JSON_DECODE_INT_AS_REAL, NULL));
 }
 
+static void find_initialised(struct arena *arena, const char *directory, int depth,
+                             string_list *found)
+{
+    string_list names = {0};
+    struct error ignored;
+
+    if (file_exists(path_join(arena, directory, ".terraform/terraform.tfstate")))
+        LIST_PUSH(arena, *found, directory);
+    else if (depth < MAX_CACHE_DEPTH)
+        file_list(arena, directory, &names, &ignored);
+    EACH (name, names) {
+        const char *path = path_join(arena, directory, *name);
+
+        if (**name != '.' && file_is_directory(path) && !file_is_link(path))
+            find_initialised(arena, path, depth + 1, found);
+    }
+}
+
+/* Where `init` was run: for Terragrunt, mostly in a copy. NULL if it has several. */
+static const char *initialised_in(struct arena *arena, const char *directory)
+{
+    const char *cache = path_join(arena, directory, UNIT_CACHE);
+    string_list found = {0};
+
+    if (file_is_directory(cache))
+        find_initialised(arena, cache, 0, &found);
+    if (found.count > 1)
+        return NULL;
+    return found.count ? found.items[0] : directory;
+}
+
 const json_t *terraform_backend(struct arena *arena, const char *directory)
 {
-    return json_object_get(pointer_of(arena, directory), "backend");
+    directory = initialised_in(arena, directory);
+    return directory ? json_object_get(pointer_of(arena, directory), "backend") : NULL;
 }
 
 static const char *local_path(struct arena *arena, const char *directory,
@@ -121,11 +182,29 @@ static const char *local_path(struct arena *arena, const char *directory,
                      workspace));
 }
 
+/* Whether the terraform.tfstate beside terragrunt.hcl is the unit's state, and no relic or copy. */
+static bool unit_is_local(struct arena *arena, const char *directory,
+                          const struct store_options *options)
+{
+    const char *own = path_resolve(arena, path_join(arena, directory, "terraform.tfstate"));
+    const char *working = initialised_in(arena, directory);
+    const char *path = working ? local_path(arena, working, options) : NULL;
+
+    if (!path || !text_is(path_resolve(arena, path), own))
+        return false;
+    if (pointer_of(arena, working))
+        return true;
+    return !file_exists(path_join(arena, directory, UNIT_CACHE)) &&
+           (unit_says(arena, directory, "\"local\"") ||
+            !(unit_says(arena, directory, "include") || unit_says(arena, directory, "backend")));
+}
+
 bool terraform_is_local(struct arena *arena, const char *directory,
                         const struct store_options *options)
 {
-    return local_path(arena, directory, options) &&
-           !file_exists(path_join(arena, directory, "terragrunt.hcl"));
+    if (terragrunt_is_in(arena, directory))
+        return unit_is_local(arena, directory, options);
+    return local_path(arena, directory, options);
 }
 
 bool terraform_is_encrypted(struct arena *arena, const char *directory,
@@ -141,9 +220,12 @@ bool terraform_is_encrypted(struct arena *arena, const char *directory,
 const char *terraform_local_state(struct arena *arena, const char *directory,
                                   const struct store_options *options)
 {
-    const char *path = local_path(arena, directory, options);
+    bool is_unit = terragrunt_is_in(arena, directory);
+    const char *path = is_unit ? path_from(arena, directory, "terraform.tfstate")
+                               : local_path(arena, directory, options);
 
-    if (!path || !file_exists(path) || options->via_cli ||
+    /* A unit's snapshots from runs with --binary are of the state as that tool gives it. */
+    if (!path || !file_exists(path) || options->via_cli || (is_unit && options->binary) ||
         !terraform_is_local(arena, directory, options) ||
         terraform_is_encrypted(arena, directory, options))
         return NULL;
@@ -158,6 +240,8 @@ const char *terraform_binary(struct arena *arena, const char *directory)
     const json_t *pointer = pointer_of(arena, directory);
     string_list names = sources(arena, directory);
 
+    if (terragrunt_is_in(arena, directory))
+        return "terragrunt";
     EACH (name, names)
         if (!text_ends(*name, ".tf") && !text_ends(*name, ".tf.json"))
             return "tofu";
@@ -169,4 +253,19 @@ const char *terraform_binary(struct arena *arena, const char *directory)
                                         !process_find(arena, "terraform")))
         return "tofu";
     return "terraform";
+}
+
+const char *terraform_command(struct arena *arena, const char *binary, const char *directory,
+                              const char *workspace)
+{
+    struct buf command = {0};
+
+    if (workspace)
+        buf_printf(&command, "TF_WORKSPACE=%s ", quote_shell(arena, workspace));
+    buf_puts(&command, quote_shell(arena, binary));
+    if (!text_is(path_resolve(arena, directory), path_resolve(arena, ".")))
+        buf_printf(&command, " %s%s",
+                   text_is(path_name(binary), "terragrunt") ? "--working-dir " : "-chdir=",
+                   quote_shell(arena, directory));
+    return buf_finish(&command, arena).data;
 }

@@ -1,7 +1,11 @@
-/* The older versions of a state in a versioned S3 bucket, of which the native tools offer none. */
+/*
+ * What the native tools do not offer of the S3 backend: a state's older versions, and the state of
+ * another layer, whose project need not be at hand.
+ */
 #include "adapters/store/internal.h"
 
 #include "adapters/store/s3.h"
+#include "base/crypto.h"
 #include "base/document.h"
 #include "base/file.h"
 #include "base/instant.h"
@@ -89,16 +93,12 @@ static const char *object_key(const struct store *store, const json_t *config)
                         key);
 }
 
-int terraform_s3_list_older(struct store *store, const json_t *config, older_list *older,
-                            struct error *err)
+static int list_versions(struct store *store, const char *key, older_list *older, struct error *err)
 {
     struct arena *arena = store->arena;
-    const char *key = object_key(store, config);
     int64_t place = 0;
     struct bytes body;
 
-    if (open_bucket(store, config, err) < 0)
-        return -1;
     /* The key itself sorts before all others that begin with it, and its newest version first. */
     if (s3_request(store, "GET", NULL,
                    arena_printf(arena, "&versions=&max-keys=" MOST_LISTED "%s",
@@ -121,4 +121,58 @@ int terraform_s3_list_older(struct store *store, const json_t *config, older_lis
                      instant_parse(xml_text(entry, "LastModified")) * 1000000 - place++, older);
     }
     return 0;
+}
+
+int terraform_s3_list_older(struct store *store, const json_t *config, older_list *older,
+                            struct error *err)
+{
+    if (open_bucket(store, config, err) < 0)
+        return -1;
+    return list_versions(store, object_key(store, config), older, err);
+}
+
+/* An object that was deleted is an empty state, which may have older versions. */
+static int read_object(struct store *store, struct bytes *stored, struct error *err)
+{
+    *stored = bytes_of("");
+    if (s3_request(store, "GET", store->slot, NULL, stored, err) < 0 &&
+        !strstr(err->text, "NoSuchKey"))
+        return -1;
+    return 0;
+}
+
+static int list_older(struct store *store, older_list *older, struct error *err)
+{
+    return list_versions(store, store->slot, older, err);
+}
+
+static int read_older(struct store *store, struct arena *arena, const struct older_state *older,
+                      bool revealed, struct bytes *stored, struct error *err)
+{
+    (void)arena, (void)revealed;
+    return s3_read_older(store, older, stored, err);
+}
+
+static const struct store_ops terraform_s3_store = {
+    .name = "terraform-s3",
+    .read = read_object,
+    .list_older = list_older,
+    .read_older = read_older,
+};
+
+int terraform_s3_open(struct arena *arena, const char *directory, const json_t *config,
+                      const struct store_options *options, struct store **opened, struct error *err)
+{
+    struct store *store = *opened = ARENA_NEW(arena, struct store);
+
+    *store = (struct store){.ops = &terraform_s3_store,
+                            .arena = arena,
+                            .directory = directory,
+                            .workspace = options->workspace,
+                            .request_timeout = options->request_timeout};
+    if (!setting(config, "bucket") || !setting(config, "key"))
+        return error_set(err, "its bucket or key is not recorded");
+    store->slot = object_key(store, config);
+    store->label = arena_printf(arena, "s3://%s/%s", setting(config, "bucket"), store->slot);
+    return open_bucket(store, config, err);
 }

@@ -5,7 +5,13 @@
 #include "engine/state.h"
 #include "evidence/gather.h"
 
-/* The state that the output is read from, then its backup. What cannot be read is a notice. */
-layer_list layers_read(struct state *state, const struct origin *output);
+struct layer_versions;
+
+/* Of the state that the output is read from. Never NULL: what cannot be read is a notice. */
+struct layer_versions *layer_find(struct state *state, const state_list *others,
+                                  const struct origin *output);
+
+/* The newest that holds anything has age 0. NULL if there is none so old. */
+const struct layer *layer_version(struct layer_versions *versions, size_t age);
 
 #endif

@@ -103,7 +103,7 @@ static int gather_evidence(struct run *run, struct state *state, struct catalog 
     json_array_foreach (json_object_get(state->config, "checks"), i, check)
         LIST_PUSH(state->arena, assumed, document_text(check, "parent"));
     state->graph->keyring = &run->keyring;
-    surroundings_open(state);
+    surroundings_open(state, &run->states);
     state->evidence = evidence_gather(state->graph, state->catalog, &assumed, state->surroundings);
 
     bool revealed = reveal_secrets(state);

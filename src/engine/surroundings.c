@@ -9,6 +9,7 @@
 struct opened {
     struct surroundings surroundings;
     struct state *state;
+    const state_list *others;
     struct map kubeconfigs, layers;
 };
 
@@ -90,19 +91,18 @@ static const json_t *kubeconfig(void *context, const string_list *named, const c
     return read->config;
 }
 
-static layer_list layers(void *context, const struct origin *output)
+static const struct layer *layer(void *context, const struct origin *output, size_t age)
 {
     struct opened *opened = context;
     struct arena *arena = opened->state->arena;
     const char *key = output->unit ? output->unit : output->nodes.items[0]->address;
-    layer_list *found = map_get(&opened->layers, key);
+    struct layer_versions *versions = map_get(&opened->layers, key);
 
-    if (!found) {
-        found = ARENA_NEW(arena, layer_list);
-        *found = layers_read(opened->state, output);
-        *map_place(arena, &opened->layers, arena_strdup(arena, key)) = found;
+    if (!versions) {
+        versions = layer_find(opened->state, opened->others, output);
+        *map_place(arena, &opened->layers, arena_strdup(arena, key)) = versions;
     }
-    return *found;
+    return layer_version(versions, age);
 }
 
 /* A workspace's state is two directories below its files. */
@@ -115,7 +115,7 @@ static const char *project_directory(const struct state *state)
                                                             : state->store->directory;
 }
 
-void surroundings_open(struct state *state)
+void surroundings_open(struct state *state, const state_list *others)
 {
     struct opened *opened = ARENA_NEW(state->arena, struct opened);
     struct project *project = NULL;
@@ -128,7 +128,8 @@ void surroundings_open(struct state *state)
         project = NULL;
     }
     opened->state = state;
-    opened->surroundings = (struct surroundings){project, kubeconfig, layers, opened};
+    opened->others = others;
+    opened->surroundings = (struct surroundings){project, kubeconfig, layer, opened};
     state->surroundings = &opened->surroundings;
 }
 

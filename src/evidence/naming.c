@@ -133,6 +133,30 @@ static bool is_own_server(struct arena *arena, const struct kind *kind, const st
     return false;
 }
 
+bool could_be_server_of(struct evidence *evidence, const struct parent *parent, const char *server)
+{
+    return !parent->kind->kubeconfig ||
+           is_own_server(evidence->arena, parent->kind, &parent->fields,
+                         text_or(address_host(evidence->arena, server), ""));
+}
+
+/* A profile or a role, or a word that is not known, may choose another account or region. */
+static bool may_mean_a_namesake(struct arena *arena, const struct kind *kind,
+                                const struct clues *clues)
+{
+    string_list names = flags_for(arena, kind, "id"), regions = flags_for(arena, kind, "region");
+
+    EACH (argument, clues->choice.arguments) {
+        const char *flag =
+            *argument ? arena_strndup(arena, *argument, strcspn(*argument, "=")) : "-";
+
+        if (*flag == '-' && !text_among(&names, flag) && !text_among(&regions, flag) &&
+            !text_is(flag, "--output"))
+            return true;
+    }
+    return clues->has_environment;
+}
+
 static struct fields read_clues(struct evidence *evidence, const struct kind *kind,
                                 const struct clues *clues)
 {
@@ -164,6 +188,14 @@ static bool has_authority(struct evidence *evidence, const struct parent *parent
     return text_among(&marks, authority);
 }
 
+bool is_foreign_authority(struct evidence *evidence, const char *authority, const char *role)
+{
+    EACH (parent, evidence->parents)
+        if (parent_has_role(*parent, role) && has_authority(evidence, *parent, authority))
+            return false;
+    return authority != NULL;
+}
+
 static struct named named_as(struct evidence *evidence, const struct kind *kind,
                              const struct clues *clues, const char *host)
 {
@@ -193,7 +225,7 @@ static struct named named_as(struct evidence *evidence, const struct kind *kind,
         /* Its own server would have been found: this is a successor, a namesake or a tunnel. */
         if (!has_authority(evidence, named.parent, clues->authority))
             named.grade = GRADE_POSSIBLE;
-    } else if (!tied) {
+    } else if (!tied || (!host && !fields.locator && may_mean_a_namesake(arena, kind, clues))) {
         named.grade = GRADE_PROBABLE;
     } else if (host && json_is_true(json_object_get(kind->kubeconfig, "server_is_unique")) &&
                evidence->graph->format->records_times && !clues->is_secret) {

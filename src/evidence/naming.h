@@ -10,7 +10,8 @@ struct clues {
     struct kubeconfig_choice choice; /* names, and the plugin's arguments */
     const char *server, *authority;
     bool is_secret;
-    node_list outputs; /* entries that hold another state's outputs, where its ARN may be */
+    bool has_environment; /* the plugin is given variables of its own */
+    node_list outputs;    /* entries that hold another state's outputs, where its ARN may be */
 };
 
 struct named {
@@ -26,6 +27,12 @@ bool is_cluster_flag(const struct evidence *evidence, const char *argument);
 
 /* The parent outside this state that the text locates, if its kind has the role; or NULL. */
 struct parent *parent_located(struct evidence *evidence, const char *text, const char *role);
+
+/* False if the parent's service is known to give its servers other addresses. */
+bool could_be_server_of(struct evidence *evidence, const struct parent *parent, const char *server);
+
+/* Whether the certificate authority is known to be that of no parent with the role. */
+bool is_foreign_authority(struct evidence *evidence, const char *authority, const char *role);
 
 bool is_host_name(const char *host);
 bool is_loopback(const char *host);

@@ -1,7 +1,6 @@
 #include "evidence/origins.h"
 
 #include "base/text.h"
-#include "evidence/naming.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -12,7 +11,7 @@
 static void follow(struct evidence *evidence, const struct answer *answer, struct trace *trace,
                    int hops);
 
-static bool add_parent(struct evidence *evidence, struct trace *trace, struct parent *parent)
+bool trace_add_parent(struct evidence *evidence, struct trace *trace, struct parent *parent)
 {
     if (!parent || !parent->kind || !parent_has_role(parent, ROLE_ANY))
         return false;
@@ -21,7 +20,7 @@ static bool add_parent(struct evidence *evidence, struct trace *trace, struct pa
     return true;
 }
 
-static const char *text_at(struct evidence *evidence, const struct node *node, const char *path)
+const char *node_text_at(struct evidence *evidence, const struct node *node, const char *path)
 {
     string_list found = {0};
 
@@ -30,12 +29,34 @@ static const char *text_at(struct evidence *evidence, const struct node *node, c
     return found.count == 1 ? found.items[0] : NULL;
 }
 
-static struct parent *owner_of(struct evidence *evidence, const char *address, const char *role)
+struct parent *address_owner(struct evidence *evidence, const char *address, const char *role)
 {
     const struct parent_set *owners =
         parents_at(evidence, address ? address_host(evidence->arena, address) : NULL, role);
 
     return owners->members.count == 1 ? owners->members.items[0] : NULL;
+}
+
+void trace_limit(struct trace *trace, enum grade most)
+{
+    trace->most = trace->most < most ? trace->most : most;
+}
+
+/* Anything can be written in a tag, and a name may be only a part of some other server's URL. */
+static bool is_mere_name(const struct answer *answer, const struct origin *origin)
+{
+    const char *attribute = origin->attribute;
+
+    if (text_starts(attribute, "tags") || strstr(attribute, "labels"))
+        return true;
+    if (!text_is(attribute, "name") && !text_is(attribute, "id"))
+        return false;
+    EACH (piece, answer->origins)
+        if (piece->kind == ORIGIN_LITERAL &&
+            (text_glob("*://*.*", piece->text) || text_glob("*.*.*", piece->text)) &&
+            !text_starts(piece->text, "./") && !text_starts(piece->text, "../"))
+            return true;
+    return false;
 }
 
 /* The resource is the parent, holds its address, or is a part of it. */
@@ -45,11 +66,11 @@ static bool follow_node(struct evidence *evidence, const struct origin *origin,
     const struct ties *ties = ties_of(evidence, node);
     bool found = false;
 
-    if (add_parent(evidence, trace, ties->self))
+    if (trace_add_parent(evidence, trace, ties->self))
         return true;
 
-    const char *address = text_at(evidence, node, origin->attribute);
-    if (add_parent(evidence, trace, owner_of(evidence, address, ROLE_ANY)))
+    const char *address = node_text_at(evidence, node, origin->attribute);
+    if (trace_add_parent(evidence, trace, address_owner(evidence, address, ROLE_ANY)))
         return true;
     EACH (containment, ties->traits->lives_in) {
         bool scoped;
@@ -57,7 +78,7 @@ static bool follow_node(struct evidence *evidence, const struct origin *origin,
 
         if (set && scoped && set->members.count == 1 &&
             parent_has_role(set->members.items[0], trace->role))
-            found |= add_parent(evidence, trace, set->members.items[0]);
+            found |= trace_add_parent(evidence, trace, set->members.items[0]);
     }
     return found;
 }
@@ -99,6 +120,8 @@ static void follow_resource(struct evidence *evidence, const struct answer *answ
     EACH (node, origin->nodes)
         if (!(*node)->superseded)
             found |= follow_node(evidence, origin, *node, trace);
+    if (found && is_mere_name(answer, origin))
+        trace->caveat = "only its name or a tag is used, which could lead anywhere";
     if (found || follow_through(evidence, origin, trace, hops)) {
         LIST_PUSH(evidence->arena, trace->groups, origin->nodes.items[0]->group);
         return;
@@ -107,101 +130,14 @@ static void follow_resource(struct evidence *evidence, const struct answer *answ
     trace->rivalled |= answer->alternatives;
 }
 
-/* The parent that the other layer's own files and state give for the output. */
-static const struct parent *parent_of_output(const struct layer *layer, const struct origin *origin,
-                                             const char *recorded, const char *role)
+/* An address that no parent has may be a predecessor's, so it is no sign of living elsewhere. */
+static void follow_recorded(struct evidence *evidence, const struct origin *origin,
+                            struct trace *trace)
 {
-    struct graph *graph = layer->evidence->graph;
-    struct trace trace = {.role = role};
-
-    if (!recorded && !*origin->attribute)
-        recorded = graph->format->output(graph, origin->output);
-
-    const struct parent *owner = owner_of(layer->evidence, recorded, role);
-    if (owner || !layer->project)
-        return owner;
-    trace_follow(layer->evidence,
-                 layer->project->output(layer->project, origin->output, origin->attribute), &trace);
-    if (trace.parents.members.count != 1 || trace.rivalled)
-        return NULL;
-    /* What was recorded must be that parent's, and not an earlier one's. */
-    owner = trace.parents.members.items[0];
-    return !recorded || text_tells_of(layer->evidence, recorded, owner) ? owner : NULL;
-}
-
-/* "cluster_endpoint" and "cluster_arn" are of one cluster; "hub_endpoint" is of another. */
-static size_t stem_of(const char *name)
-{
-    const char *last = strrchr(name, '_');
-
-    return last ? (size_t)(last - name) + 1 : 0;
-}
-
-static struct parent *parent_beside(struct evidence *evidence, const struct node *node,
-                                    const struct origin *origin, const char *role)
-{
-    enum openness openness = VALUE_PLAIN;
-    struct span outputs = value_setting(evidence->graph, node, "outputs", &openness);
-    const char *name = origin->output;
-    struct parent *found = NULL;
-
-    if (*origin->attribute && !strchr(origin->attribute, '.')) {
-        outputs = span_get(outputs, name);
-        name = origin->attribute;
-    }
-    SPAN_EACH (output, outputs) {
-        const char *key = text_or(span_text(evidence->arena, output.key), "");
-
-        if (stem_of(key) != stem_of(name) || strncmp(key, name, stem_of(name)) != 0)
-            continue;
-
-        struct parent *parent =
-            parent_located(evidence, span_text(evidence->arena, output.value), role);
-        if (parent && found && parent != found)
-            return NULL;
-        found = parent ? parent : found;
-    }
-    return found;
-}
-
-static void follow_output(struct evidence *evidence, const struct answer *answer,
-                          const struct origin *origin, struct trace *trace)
-{
-    const struct surroundings *around = &evidence->index->around;
-    struct node *node = origin->nodes.count == 1 ? origin->nodes.items[0] : NULL;
-    const char *recorded = NULL;
-    struct parent *parent = NULL;
-
-    if (node && origin->output)
-        recorded = text_at(evidence, node,
-                           arena_printf(evidence->arena, "outputs.%s%s%s", origin->output,
-                                        *origin->attribute ? "." : "", origin->attribute));
-
-    layer_list layers = origin->output && (recorded || origin->unit) && around->layers
-                            ? around->layers(around->context, origin)
-                            : (layer_list){0};
-    for (size_t i = 0; i < layers.count && !parent; i++) {
-        const struct parent *theirs =
-            parent_of_output(&layers.items[i], origin, recorded, trace->role);
-
-        if (theirs && theirs->kind) {
-            parent = parent_adopt(evidence, theirs, theirs->key);
-            parent->label = parent->entries.count ? parent->label : parent->selector;
-            trace->layer = layers.items[i].name;
-        }
-    }
-    if (!parent && recorded)
-        parent = parent_beside(evidence, node, origin, trace->role);
-    if (node) {
-        LIST_PUSH(evidence->arena, trace->outputs, node);
-        LIST_PUSH(evidence->arena, trace->groups, node->group);
-    }
-    if (!add_parent(evidence, trace, parent)) {
-        trace->server = text_or(trace->server, recorded);
-        trace->rivalled |= answer->alternatives;
-    } else if (!node || !trace->layer) {
-        trace->most = trace->most < GRADE_INFERRED ? trace->most : GRADE_INFERRED;
-    }
+    if (trace_add_parent(evidence, trace, address_owner(evidence, origin->text, ROLE_ANY)))
+        trace_limit(trace, GRADE_INFERRED);
+    else
+        trace->rivalled |= origin->is_branch;
 }
 
 /* Of a template's pieces, such as "https://" and ":443", none could stand alone. */
@@ -223,13 +159,15 @@ static void follow(struct evidence *evidence, const struct answer *answer, struc
         if (origin->kind == ORIGIN_RESOURCE)
             follow_resource(evidence, answer, origin, trace, hops);
         else if (origin->kind == ORIGIN_OUTPUT)
-            follow_output(evidence, answer, origin, trace);
+            trace_follow_output(evidence, answer, origin, trace);
         else if (origin->kind == ORIGIN_UNREADABLE)
             trace->broken = origin;
+        else if (origin->kind == ORIGIN_RECORDED)
+            follow_recorded(evidence, origin, trace);
         else if (origin->kind == ORIGIN_LITERAL)
-            trace->rivalled |= answer->alternatives && could_be_host(answer, origin->text);
+            trace->rivalled |= origin->is_branch && could_be_host(answer, origin->text);
         else if (origin->kind == ORIGIN_UNKNOWN)
-            trace->rivalled |= answer->alternatives;
+            trace->rivalled |= origin->is_branch && answer->alternatives;
     }
 }
 
@@ -242,21 +180,35 @@ void trace_follow(struct evidence *evidence, const struct answer *answer, struct
     follow(evidence, answer, trace, 0);
 }
 
+bool trace_is_borne_out(struct evidence *evidence, const struct trace *trace,
+                        const struct node *node)
+{
+    edges_mark(evidence, node, NULL);
+    EACH (group, trace->groups)
+        if (group_is_reached(evidence, *group))
+            return true;
+    return is_reached(evidence, trace->parents.members.items[0]);
+}
+
 enum grade trace_grade(struct evidence *evidence, const struct trace *trace,
                        const struct node *node)
 {
     const struct parent *parent = trace->parents.members.items[0];
+    bool agrees = trace_is_borne_out(evidence, trace, node);
     set_list reached = edges_reach(evidence, node, NULL, trace->role);
-    bool own_edge = is_reached(evidence, parent), agrees = own_edge, other_edge = false;
+    bool own_edge = is_reached(evidence, parent), other_edge = false;
 
-    EACH (group, trace->groups)
-        agrees |= group_is_reached(evidence, *group);
     EACH (set, reached)
         other_edge |= (*set)->members.count > 1 || (*set)->members.items[0] != parent;
     if (trace->rivalled || trace->parents.members.count > 1 || (trace->groups.count && !agrees) ||
         (other_edge && !own_edge))
         return GRADE_POSSIBLE;
-    if (trace->broken || (trace->assumed && other_edge))
+    /*
+     * A branch that was not taken leaves its edge too. A provisioner's choice is mostly between two
+     * addresses of one machine; a provider's may be between this server and any other.
+     */
+    if (trace->broken || trace->caveat ||
+        (trace->assumed && (other_edge || !text_is(trace->role, ROLE_HOST))))
         return trace->most < GRADE_PROBABLE ? trace->most : GRADE_PROBABLE;
     return trace->most;
 }
@@ -267,6 +219,8 @@ const char *trace_weakness(const struct trace *trace, enum grade grade)
         return "that is one of several choices";
     if (grade == GRADE_POSSIBLE)
         return "the state does not bear that out, and the files may be newer";
+    if (trace->caveat)
+        return trace->caveat;
     return trace->broken ? "part of the way cannot be read"
                          : "a variable chose it, and the last apply may have had another value";
 }
@@ -275,7 +229,7 @@ struct record placed_apart(struct evidence *evidence, const struct record *home,
                            const struct trace *trace)
 {
     /* A name that is written out leaves no edge, so the edges to other parents are mere order. */
-    bool is_named = !trace->groups.count && !trace->rivalled && !trace->assumed &&
+    bool is_named = !trace->groups.count && !trace->rivalled && !trace->assumed && !trace->caveat &&
                     trace->most >= GRADE_INFERRED;
     bool is_sure = is_named || (home->grade == trace->most && home->grade > GRADE_POSSIBLE &&
                                 !trace->is_ambient);

@@ -20,12 +20,29 @@ struct trace {
     const struct origin *broken; /* what could not be read */
     bool rivalled;               /* an alternative leads somewhere else */
     bool assumed;                /* a variable that -var could have changed chose the way */
+    const char *caveat;          /* why the way allows no more than "probable", as a clause */
     bool is_ambient;             /* it takes whatever the user's environment gives */
     bool is_lost;                /* it names a resource that the state does not have */
 };
 
 /* Adds what the answer leads to. */
 void trace_follow(struct evidence *evidence, const struct answer *answer, struct trace *trace);
+
+/* For the sources below. Returns whether it is a parent that anything could live in. */
+bool trace_add_parent(struct evidence *evidence, struct trace *trace, struct parent *parent);
+void trace_limit(struct trace *trace, enum grade most);
+/* The one parent with the role that has this address, which may be NULL; or NULL. */
+struct parent *address_owner(struct evidence *evidence, const char *address, const char *role);
+/* The one text at the path in the node's values, or NULL. */
+const char *node_text_at(struct evidence *evidence, const struct node *node, const char *path);
+
+/* outputs.c: adds what another state's output leads to. */
+void trace_follow_output(struct evidence *evidence, const struct answer *answer,
+                         const struct origin *origin, struct trace *trace);
+
+/* Whether the node has an edge that the references would have left. */
+bool trace_is_borne_out(struct evidence *evidence, const struct trace *trace,
+                        const struct node *node);
 
 /* The grade of a lives_in record for the trace's parents, given the node's own edges. */
 enum grade trace_grade(struct evidence *evidence, const struct trace *trace,

@@ -15,6 +15,8 @@ struct reading {
     struct trace trace;
     const char *how; /* the reason for a lives_in record */
     const char *unlinked;
+    bool is_undeclared; /* an alias or a module's provider, whose block has been taken out */
+    bool is_foreign;    /* its kubeconfig trusts an authority that no cluster here has */
 };
 
 static string_list arguments_for(const struct reading *reading, const char *what)
@@ -64,6 +66,7 @@ static bool take(struct reading *reading, struct trace trace, const char *what)
     if (!trace.parents.members.count)
         return false;
     trace.broken = trace.broken ? trace.broken : reading->trace.broken;
+    trace.assumed |= reading->trace.assumed;
     reading->trace = trace;
     reading->how =
         arena_printf(reading->evidence->arena, "its provider's %s comes from it (%s%s%s)", what,
@@ -80,6 +83,9 @@ static bool take_named(struct reading *reading, struct named named, const char *
                                     .is_set = true,
                                     .where = where,
                                     .most = named.grade,
+                                    .assumed = reading->trace.assumed,
+                                    .rivalled = reading->trace.rivalled,
+                                    .broken = reading->trace.broken,
                                     .is_ambient = reading->trace.is_ambient};
     set_add(reading->evidence->arena, &reading->trace.parents, named.parent);
     reading->how = arena_printf(reading->evidence->arena, "%s (%s)", how, where);
@@ -91,7 +97,16 @@ static bool read_exec(struct reading *reading)
 {
     const struct answer *exec = first_set(reading, "exec");
     struct clues clues = {.server = reading->trace.server, .outputs = reading->trace.outputs};
+    string_list paths = arguments_for(reading, "exec");
 
+    EACH (path, paths) {
+        const char *block =
+            arena_strndup(reading->evidence->arena, *path, (size_t)(strrchr(*path, '.') - *path));
+
+        clues.has_environment |=
+            ask(reading, arena_printf(reading->evidence->arena, "%s.env", block))->presence ==
+            PRESENCE_SET;
+    }
     for (size_t i = 0; exec && i < exec->elements.count; i++) {
         const char *text = exec->elements.items[i]->text;
 
@@ -101,6 +116,7 @@ static bool read_exec(struct reading *reading)
             if (!clues.server && !reading->trace.stray && take(reading, name, "cluster name"))
                 return true;
             text = name.server;
+            reading->trace.assumed |= name.assumed;
         }
         LIST_PUSH(reading->evidence->arena, clues.choice.arguments, text);
     }
@@ -121,13 +137,13 @@ static bool read_written_file(struct reading *reading, const char *path)
 {
     struct evidence *evidence = reading->evidence;
     const char *filename = "filename";
+    struct trace trace = {.role = reading->trace.role};
 
     EACH (node, evidence->graph->nodes) {
         const string_list *arguments = &ties_of(evidence, *node)->traits->passes_on;
         const char *own =
             arguments->count ? value_public(evidence->graph, *node, &(string_list){&filename, 1, 1})
                              : NULL;
-        struct trace trace = {.role = reading->trace.role};
 
         if (!own || !text_is(tidy(own), tidy(path)))
             continue;
@@ -135,11 +151,10 @@ static bool read_written_file(struct reading *reading, const char *path)
             trace_follow(evidence,
                          reading->project->resource_argument(reading->project, *node, *argument),
                          &trace);
-        trace.groups.count = 0;
-        trace.most = trace.most < GRADE_INFERRED ? trace.most : GRADE_INFERRED;
-        return take(reading, trace, "kubeconfig");
     }
-    return false;
+    trace.groups.count = 0;
+    trace_limit(&trace, GRADE_INFERRED);
+    return take(reading, trace, "kubeconfig");
 }
 
 static void read_kubeconfig(struct reading *reading)
@@ -153,6 +168,7 @@ static void read_kubeconfig(struct reading *reading)
     const char *problem = NULL;
 
     reading->trace.broken = path.broken ? path.broken : name.broken;
+    reading->trace.assumed |= name.assumed || (!context && path.assumed);
     if (take(reading, name, "context") || (!context && take(reading, path, "kubeconfig")) ||
         (!context && file && file->text && read_written_file(reading, file->text)))
         return;
@@ -172,6 +188,8 @@ static void read_kubeconfig(struct reading *reading)
     if ((context && !name.server) || (cluster && !cluster->text))
         return;
     reading->trace.server = clues.server;
+    reading->is_foreign =
+        is_foreign_authority(reading->evidence, clues.authority, reading->trace.role);
 
     struct named named = cluster_named(reading->evidence, &clues, reading->trace.role);
     if ((reading->trace.is_ambient || problem) && named.grade > GRADE_PROBABLE)
@@ -243,9 +261,15 @@ static bool read_literal(struct reading *reading)
 static void read_block(struct reading *reading)
 {
     const struct pairing *pairing = reading->placement->pairing;
+    const struct provider *provider = reading->placement->provider;
     struct trace authority = trace_of(reading, first_set(reading, "authority"));
 
     reading->trace = trace_of(reading, first_set(reading, "address"));
+    /* Only the root module's default provider can do without a block. */
+    reading->is_undeclared =
+        strchr(provider->brief, '.') && ask(reading, "alias")->presence == PRESENCE_NO_BLOCK;
+    if (reading->is_undeclared)
+        return;
     if (take(reading, reading->trace, "address")) {
         EACH (parent, authority.parents.members)
             set_add(reading->evidence->arena, &reading->trace.parents, *parent);
@@ -286,6 +310,9 @@ static struct record elsewhere(struct reading *reading)
     if (trace->broken)
         return (struct record){.claim = CLAIM_UNREADABLE,
                                .reason = trace_report_broken(evidence, trace->broken)};
+    if (reading->is_undeclared)
+        return (struct record){.claim = CLAIM_UNREADABLE,
+                               .reason = "its provider's block is no longer in the files"};
     if (reading->trace.is_ambient) {
         what = "takes whichever context is current";
         record.claim = host ? CLAIM_LIVES_ELSEWHERE : CLAIM_UNREADABLE;
@@ -298,7 +325,8 @@ static struct record elsewhere(struct reading *reading)
         what =
             trace->outputs.count ? "is configured from another state" : "leads to another server";
         /* A name of the user's own, or a tunnel, may lead to the parent after all. */
-        if (!is_loopback(host) && !trace->rivalled && !has_credentials_from(reading, NULL))
+        if ((!is_loopback(host) || reading->is_foreign) && !trace->rivalled &&
+            !has_credentials_from(reading, NULL))
             record.grade = GRADE_PROVED;
     }
     record.reason = arena_printf(evidence->arena, "its provider %s (%s)", what, where);
@@ -329,8 +357,9 @@ static record_list without_parent(struct reading *reading)
         LIST_PUSH(evidence->arena, records,
                   record_of(reading, placed_apart(evidence, home, trace)));
     } else if (placement->pairing &&
-               (trace->broken || reading->trace.is_ambient || (host && !is_loopback(host)) ||
-                (trace->is_set && !host) || !has_credentials_from(reading, NULL))) {
+               (trace->broken || reading->trace.is_ambient || reading->is_foreign ||
+                (host && !is_loopback(host)) || (trace->is_set && !host) ||
+                !has_credentials_from(reading, NULL))) {
         const struct record *doubt = record_of(reading, elsewhere(reading));
 
         LIST_PUSH(evidence->arena, records, doubt);
@@ -371,6 +400,18 @@ static record_list with_parent(struct reading *reading, enum grade grade)
     return records;
 }
 
+/* A provider's references leave an edge on all that is applied through it, not just on some. */
+static void weigh_edges(struct reading *reading)
+{
+    struct trace *trace = &reading->trace;
+
+    EACH (user, reading->placement->provider->users)
+        if (!(*user)->data && !(*user)->superseded && trace->groups.count && !trace->caveat &&
+            !trace_is_borne_out(reading->evidence, trace, *user))
+            trace->caveat = "not all of that provider's resources bear that out, and the files "
+                            "may be newer";
+}
+
 static void read_provider(struct evidence *evidence, struct placement *placement)
 {
     struct reading reading = {evidence, evidence->index->around.project, placement};
@@ -384,6 +425,8 @@ static void read_provider(struct evidence *evidence, struct placement *placement
             read_block(&reading);
             if (!reading.trace.parents.members.count)
                 by_grade[0] = without_parent(&reading);
+            else
+                weigh_edges(&reading);
             is_read = true;
         }
 

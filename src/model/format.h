@@ -39,8 +39,8 @@ struct format {
     /* Its name alone, where the native tool takes that; or NULL. */
     const char *(*bare_name)(const struct node *node);
 
-    /* A root output that is text, or NULL. It may be a secret. Only Terraform's are asked for. */
-    const char *(*output)(struct graph *graph, const char *name);
+    /* The text at the path in a root output, or NULL. It may be a secret. Terraform's only. */
+    const char *(*output)(struct graph *graph, const char *name, const char *path);
 };
 
 int format_load(struct arena *arena, const struct format *format, struct bytes text,

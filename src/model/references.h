@@ -18,6 +18,8 @@ enum origin_kind {
     ORIGIN_UNREADABLE, /* a broken file or a module that is not installed could hold the answer */
     ORIGIN_EMPTY,      /* null or "" */
     ORIGIN_LITERAL,
+    ORIGIN_RECORDED, /* what the state stores, as in `triggers`, where the files give another value
+                      */
     ORIGIN_RESOURCE, /* an attribute of a managed resource or a data source */
     ORIGIN_OUTPUT,   /* an output of another state */
 };
@@ -28,7 +30,9 @@ struct origin {
         *file;     /* relative to the project's directory; for a reference, where it is written */
     unsigned line; /* 0 if the whole file or directory is meant */
 
-    /* LITERAL: it can be a secret, so never show it. UNKNOWN: the path given to file(), or NULL. */
+    bool is_branch; /* of a choice, and not merely put together with one */
+
+    /* LITERAL, RECORDED: it can be a secret. UNKNOWN: the path given to file(), or NULL. */
     const char *text;
 
     /* UNKNOWN and UNREADABLE: clauses that may be shown. `remedy` may be NULL for UNKNOWN. */
@@ -38,8 +42,8 @@ struct origin {
     const char *group; /* as in `dependencies`: "module.eks.aws_eks_cluster.this" */
     const char *type;
     bool data;
-    node_list nodes; /* the instances that can be meant; none if the state lacks them */
-    bool exact;      /* every key was worked out, so one instance is meant */
+    node_list nodes;           /* the instances that can be meant; none if the state lacks them */
+    bool exact;                /* every key was worked out, so one instance is meant */
     struct instance *instance; /* the adapter's own, for origin_argument() */
 
     /*
@@ -53,7 +57,7 @@ struct origin {
 };
 
 enum presence {
-    PRESENCE_NO_BLOCK, /* the files have no such provider block, resource or output */
+    PRESENCE_NO_BLOCK, /* the files have no such block or output, or no longer have its module */
     PRESENCE_NOT_SET,  /* they have, and it leaves this argument out */
     PRESENCE_SET,      /* or may be set, in what is unreadable: see the origins */
 };
@@ -74,8 +78,9 @@ struct answer {
     LIST(const struct answer *) elements; /* one for each, if it is a list of known length */
 
     /*
-     * A root variable ("var.name") whose default or tfvars value gave a literal here, or settled a
-     * condition or an index; or NULL. The last apply may have had another value, from -var.
+     * A root variable ("var.name") that gave this literal, or settled a condition or an index, and
+     * may have had another value at the last apply: only its default is known, or a .tfvars file
+     * that -var-file could have named disagrees. Or NULL.
      */
     const char *assumed;
 };

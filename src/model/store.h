@@ -60,14 +60,16 @@ struct store_ops {
 struct store {
     const struct store_ops *ops;
     struct arena *arena;
-    const char *label;          /* how reports name it */
-    const char *argument;       /* the arguments that select it again, quoted for a shell */
-    const char *path;           /* of the file, if it is one */
-    const char *directory;      /* where its configuration is looked for */
-    const char *home;           /* the directory that gets .statefix */
-    const char *slot;           /* tells it from other states in that home, if it is not a file */
-    const char *native_command; /* how a shell runs its tool in its project, or NULL */
+    const char *label;           /* how reports name it */
+    const char *argument;        /* the arguments that select it again, quoted for a shell */
+    const char *path;            /* of the file, if it is one */
+    const char *directory;       /* where its configuration is looked for */
+    const char *home;            /* the directory that gets .statefix */
+    const char *slot;            /* tells it from other states in that home, if it is not a file */
+    const char *native_command;  /* how a shell runs its tool in its project, or NULL */
+    const char *project_command; /* the same for `apply`, which a file's -state will not do for */
     const char *stack, *workspace; /* as the native tool names it, or NULL */
+    bool is_project;               /* a directory was opened, and not a file that was named */
     bool refused;                  /* the last write was turned down, and so changed nothing */
     const char *lock_warning;      /* the last write may have left its lock: what to do; or NULL */
     bool encrypted;                /* what is read is clear text, though it is stored encrypted */

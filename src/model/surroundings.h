@@ -12,8 +12,6 @@ struct layer {
     struct project *project; /* or NULL */
 };
 
-typedef LIST(struct layer) layer_list;
-
 /* What lies around a state. Each function returns what lasts as long as the state. */
 struct surroundings {
     struct project *project; /* or NULL */
@@ -24,8 +22,11 @@ struct surroundings {
      */
     const json_t *(*kubeconfig)(void *context, const string_list *paths, const char **problem);
 
-    /* The state that an output is read from, and then its earlier versions. May be empty. */
-    layer_list (*layers)(void *context, const struct origin *output);
+    /*
+     * The state that an output is read from: as it is now if `age` is 0, or an earlier version.
+     * NULL if there is none so old. Each is fetched only when it is first asked for.
+     */
+    const struct layer *(*layer)(void *context, const struct origin *output, size_t age);
 
     void *context;
 };

@@ -1,7 +1,6 @@
 /* The last lines of a report: what was done, what to run next, and what was not checked. */
 #include "report/report.h"
 
-#include "base/file.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "model/format.h"
@@ -35,27 +34,13 @@ static const struct node *managed_entry(const struct parent *parent)
     return NULL;
 }
 
-static const char *tool_in_project(struct arena *arena, const struct store *store,
-                                   const struct graph *graph)
-{
-    const char *tool = text_or(store->native_command, graph->format->name);
-
-    if (!store->path || graph->format->records_providers)
-        return tool;
-    if (!text_is(path_resolve(arena, store->directory), path_resolve(arena, ".")))
-        tool = arena_printf(arena, "%s -chdir=%s", tool, quote_shell(arena, store->directory));
-    if (store->workspace)
-        tool =
-            arena_printf(arena, "TF_WORKSPACE=%s %s", quote_shell(arena, store->workspace), tool);
-    return tool;
-}
-
 struct next_steps next_steps_for(struct arena *arena, const struct state_report *state)
 {
     const struct plan *plan = state->plan;
     const struct graph *graph = plan->evidence->graph;
     const struct parent **by_provider = arena_array(arena, graph->providers.count, sizeof(void *));
-    const char *tool = tool_in_project(arena, state->store, graph);
+    const char *tool = text_or(state->store->project_command,
+                               text_or(state->store->native_command, graph->format->name));
     struct next_steps steps = {0};
     string_list targets = {0};
 

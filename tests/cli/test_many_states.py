@@ -104,7 +104,7 @@ def test_a_local_project_needs_no_native_tool(sf, flags, env, selected, expected
         ({"Pulumi.yaml": "name: shop"}, "pulumi is needed"),
         ({"main.tf": 'terraform { backend "s3" {} }'}, "terraform is needed"),
         ({"main.tofu": ""}, "tofu is needed"),
-        ({"terragrunt.hcl": ""}, "--binary terragrunt"),
+        ({"terragrunt.hcl": ""}, "terragrunt is needed"),
         ({"terragrunt.hcl": "", "statefix.yaml": "binary: terragrunt"}, "terragrunt is needed"),
         ({"Pulumi.yaml": "", "stack.json": "{}"}, "the Pulumi project in .; stack.json"),
         (

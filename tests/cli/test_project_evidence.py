@@ -345,9 +345,18 @@ class TestLayers:
         sf.write("base/terraform.tfstate", self.base("other"))
         assert sf.scan(self.apps(sf), code=0).unlinked == {APP}
 
-    @pytest.mark.parametrize("output, goes", [("cluster_arn", True), ("spoke_arn", False)])
-    def test_an_arn_that_is_recorded_beside_the_endpoint_serves(self, sf, aws, output, goes):
-        assert (APP in sf.scan(self.apps(sf, "consul", **{output: SHOP})).remove) == goes
+    @pytest.mark.parametrize(
+        "server, output, expected",
+        [
+            (SHOP_SERVER, "cluster_arn", "remove"),
+            (SHOP_SERVER, "spoke_arn", "stays"),
+            (SHOP_SERVER, "cluster_peer", "stays"),
+            ("https://hub.example", "cluster_arn", PROBABLE),
+        ],
+    )
+    def test_an_arn_that_is_recorded_beside_the_endpoint(self, sf, aws, server, output, expected):
+        path = self.apps(sf, "consul", cluster_endpoint=server, **{output: SHOP})
+        assert outcome_of(sf.scan(path), APP) == expected
 
     def test_missing_credentials_do_not_fail_a_stack_that_passed_before(self, sf):
         sf.write("base/terraform.tfstate", self.base())

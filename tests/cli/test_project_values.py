@@ -181,7 +181,7 @@ def test_variables_by_precedence_and_what_is_assumed(project):
     assert project.answer("plain")["assumed"] is None
     assert project.origins() == "'default'"
     project.env["TF_VAR_v"] = "environment"
-    assert project.origins() == "'environment'"
+    assert (project.origins(), project.answer()["assumed"]) == ("'environment'", None)
     for name, text in [
         ("terraform.tfvars", 'v = "VALUE"'),
         ("terraform.tfvars.json", '{"v": "VALUE"}'),
@@ -189,7 +189,13 @@ def test_variables_by_precedence_and_what_is_assumed(project):
         ("b.auto.tfvars", 'v = "VALUE"'),
     ]:
         project.write(name, text.replace("VALUE", name))
-        assert (project.answer()["text"], project.answer()["assumed"]) == (name, "var.v")
+        assert (project.answer()["text"], project.answer()["assumed"]) == (name, None)
+    project.write("other/main.tf", "")
+    project.write("other/terraform.tfvars", 'v = "of another project"')
+    project.write("envs/same.tfvars", 'v = "b.auto.tfvars"')
+    assert project.answer()["assumed"] is None
+    project.write("envs/prod.tfvars", 'v = "another"')
+    assert (project.answer()["text"], project.answer()["assumed"]) == ("b.auto.tfvars", "var.v")
     project.write("prod.tfvars", 'v = "default"')
     assert project.origins() == "'b.auto.tfvars' | 'default'"
     assert project.origins("picked") == "(eks.a):endpoint | (eks.b):endpoint"

@@ -101,8 +101,8 @@ static int show_syntax(const char *path, struct error *err)
 
 static json_t *show_origin(const struct origin *origin)
 {
-    static const char *const kinds[] = {"unknown", "unreadable", "empty",
-                                        "literal", "resource",   "output"};
+    static const char *const kinds[] = {"unknown",  "unreadable", "empty", "literal",
+                                        "recorded", "resource",   "output"};
     json_t *nodes = json_array();
 
     EACH (node, origin->nodes)

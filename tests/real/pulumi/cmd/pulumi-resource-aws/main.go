@@ -1,6 +1,6 @@
 // Command pulumi-resource-aws is a stand-in for Pulumi's AWS provider, for tests only.
 //
-// Instances live in the moto server at AWS_ENDPOINT_URL. moto's addresses are made up, so
+// Instances and EKS clusters live in the moto server at AWS_ENDPOINT_URL. moto's addresses are made up, so
 // publicIp is a loopback address derived from the instance id. If STANDIN_HOSTS_URL is set,
 // the form fields id and address are posted to its /boot and /halt as instances come and
 // go, so that a test can run an sshd for each. DNS records exist only in state.
@@ -11,6 +11,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -34,24 +35,34 @@ var (
 )
 
 func post(ctx context.Context, target string, form url.Values) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, target, strings.NewReader(form.Encode()))
+	const kind = "application/x-www-form-urlencoded"
+	return send(ctx, "ec2", http.MethodPost, target, kind, strings.NewReader(form.Encode()))
+}
+
+var errNotFound = errors.New("not found")
+
+func send(ctx context.Context, service, method, target, kind string, content io.Reader) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, target, content)
 	if err != nil {
 		return nil, err
 	}
 	if err := standin.RequireLoopback(req.URL.Hostname()); err != nil {
 		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	req.Header.Set("Content-Type", kind)
 	// moto takes the service and region from the credential scope and checks no signature.
 	req.Header.Set("Authorization", fmt.Sprintf(
-		"AWS4-HMAC-SHA256 Credential=%s/20200101/%s/ec2/aws4_request, SignedHeaders=host, Signature=0",
-		cmp.Or(os.Getenv("AWS_ACCESS_KEY_ID"), "testing"), region))
+		"AWS4-HMAC-SHA256 Credential=%s/20200101/%s/%s/aws4_request, SignedHeaders=host, Signature=0",
+		cmp.Or(os.Getenv("AWS_ACCESS_KEY_ID"), "testing"), region, service))
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
+	if resp.StatusCode == http.StatusNotFound {
+		return nil, fmt.Errorf("%s: %w", target, errNotFound)
+	}
 	if err == nil && resp.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s: %s: %s", target, resp.Status, body)
 	}
@@ -171,6 +182,7 @@ func main() {
 				Read:   readInstance,
 				Delete: deleteInstance,
 			},
+			"aws:eks/cluster:Cluster": cluster,
 			"aws:route53/record:Record": {
 				Inputs: map[string]standin.Schema{
 					"zoneId": standin.String, "name": standin.String, "type": standin.String,

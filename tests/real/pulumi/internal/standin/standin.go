@@ -57,6 +57,7 @@ type Resource struct {
 // Package is a provider's resources and object types, by token.
 type Package struct {
 	Name      string
+	Settings  map[string]Schema // of an explicit provider; may be nil
 	Resources map[string]Resource
 	Types     map[string]Schema
 }
@@ -150,7 +151,8 @@ func (s *server) GetSchema(context.Context, *rpc.GetSchemaRequest) (*rpc.GetSche
 	}
 	text, err := json.Marshal(Schema{
 		"name": s.pkg.Name, "version": version, "resources": resources, "types": s.pkg.Types,
-		"meta": Schema{"moduleFormat": "([^/]*)(?:/.*)?"},
+		"provider": Schema{"inputProperties": s.pkg.Settings},
+		"meta":     Schema{"moduleFormat": "([^/]*)(?:/.*)?"},
 	})
 	return &rpc.GetSchemaResponse{Schema: string(text)}, err
 }

@@ -2,7 +2,6 @@
 #include "adapters/store/internal.h"
 
 #include "base/file.h"
-#include "base/quote.h"
 #include "base/text.h"
 
 /* A copy, or a file in a directory with another backend, is not what the tool would read. */
@@ -14,19 +13,6 @@ static bool is_projects_own_file(const struct store *store, const struct store_o
                           : NULL;
 
     return own && text_is(path_resolve(arena, own), path_resolve(arena, store->path));
-}
-
-static const char *terraform_command(const struct store *store, const struct native_tool *tool)
-{
-    struct arena *arena = store->arena;
-    struct buf command = {0};
-
-    if (store->workspace)
-        buf_printf(&command, "TF_WORKSPACE=%s ", quote_shell(arena, store->workspace));
-    buf_puts(&command, quote_shell(arena, tool->binary));
-    if (!text_is(store->directory, "."))
-        buf_printf(&command, " -chdir=%s", quote_shell(arena, store->directory));
-    return buf_finish(&command, arena).data;
 }
 
 int store_project_tool(const struct store *store, const char *format,
@@ -53,7 +39,7 @@ int store_project_tool(const struct store *store, const char *format,
     LIST_PUSH(arena, tool->environment, terraform_plan_arguments(arena));
 
     const char *backend = document_text(terraform_backend(arena, store->directory), "type");
-    *project = (struct project_tool){tool, terraform_command(store, tool),
+    *project = (struct project_tool){tool, store->project_command,
                                      text_is(backend, "cloud") || text_is(backend, "remote")};
     return 0;
 }

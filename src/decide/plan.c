@@ -53,8 +53,8 @@ static void weigh(const struct evidence *evidence, struct parent_set *set)
 
 static bool is_contained(const struct evidence *evidence, const struct parent *parent)
 {
-    if (parent->entries.count)
-        EACH (record, ties_of(evidence, parent->entries.items[0])->records)
+    EACH (entry, parent->entries)
+        EACH (record, ties_of(evidence, *entry)->records)
             if ((*record)->parents)
                 return true;
     return false;
@@ -273,6 +273,7 @@ static void keep_cited(struct planner *planner, const node_list *nodes, node_lis
 static void keep_evidence(struct planner *planner)
 {
     const struct graph *graph = planner->evidence->graph;
+    bool *cited = arena_array(planner->scratch, graph->groups.count, sizeof *cited);
     const struct record *last = NULL;
     node_list waiting = {0};
 
@@ -286,8 +287,11 @@ static void keep_evidence(struct planner *planner)
 
             if (record->cites.count && record != last) {
                 last = record;
-                EACH (group, record->cites)
-                    keep_cited(planner, &(*group)->members, &waiting);
+                EACH (group, record->cites) {
+                    if (!cited[(*group)->index])
+                        keep_cited(planner, &(*group)->members, &waiting);
+                    cited[(*group)->index] = true;
+                }
             }
             if (record->claim != CLAIM_LIVES_IN || record->parents->cited)
                 continue;

@@ -197,10 +197,11 @@ static bool is_probable(const struct situation *at, struct decision *decision)
     return decision->probable;
 }
 
-static bool always(const struct situation *at, struct decision *decision)
+static bool could_live_there(const struct situation *at, struct decision *decision)
 {
-    (void)at;
-    return decision != NULL;
+    if (at->record->spread)
+        decision->remedy = REMEDY_NONE;
+    return true;
 }
 
 /* The first row that fits decides. */
@@ -219,7 +220,7 @@ static const struct row rows[] = {
     {"a direct check of it was due, and failed", check_failed, OUTCOME_UNDECIDED, REMEDY_LINK},
     {"it is proved or inferred, or probable and you included that", is_firm, OUTCOME_REMOVE},
     {"it is probable", is_probable, OUTCOME_UNDECIDED, REMEDY_INCLUDE_PROBABLE},
-    {"it could live there", always, OUTCOME_UNDECIDED, REMEDY_LINK},
+    {"it could live there", could_live_there, OUTCOME_UNDECIDED, REMEDY_LINK},
 };
 
 struct decision table_decide(const struct situation *at)

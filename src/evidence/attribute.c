@@ -223,30 +223,3 @@ void source_deleted_with(struct evidence *evidence, const struct node *node)
         evidence_add(evidence, node, record_new(evidence->arena, record));
     }
 }
-
-/* The catalog cannot say what lives in a type that it lacks, but its own provider's types may. */
-void source_unknown_parent(struct evidence *evidence, const struct node *node)
-{
-    if (!evidence->index->any_unknown || !node->provider)
-        return;
-
-    bool is_cloud = text_among(&evidence->catalog->unhosted, node->provider->package);
-    set_list sets = edges_reach(evidence, node, NULL, ROLE_UNKNOWN);
-    EACH (set, sets)
-        EACH (parent, (*set)->members) {
-            const struct provider *theirs = (*parent)->entries.items[0]->provider;
-            bool marked = theirs && text_is(theirs->package, node->provider->package) &&
-                          holds_mark_of(evidence, node, *parent);
-            struct record record = {
-                .rule = RULE_ATTRIBUTE,
-                .parents = &(*parent)->alone,
-                .reason = marked ? "it holds its id, and the catalog does not say what lives in "
-                                   "that type"
-                                 : "it depends on it, and the catalog does not say what lives in "
-                                   "that type",
-                .optional = true};
-
-            if (marked || (!is_cloud && theirs == node->provider))
-                evidence_add(evidence, node, record_new(evidence->arena, record));
-        }
-}

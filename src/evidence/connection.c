@@ -210,13 +210,13 @@ static record_list sealed_records(struct evidence *evidence, const set_list *sou
 static void add_host(struct evidence *evidence, const struct node *node, record_list *records,
                      struct record record)
 {
-    int port = evidence->index->routes[node->index]->target.port;
+    const struct ssh_login *target = &evidence->index->routes[node->index]->target;
 
-    record.odd_port = port != SSH_PORT;
+    record.odd_port = target->port != SSH_PORT;
 
     const struct record *home = add(evidence, records, record);
-    const struct record *doubts[] = {doubt_port(evidence, home, port),
-                                     doubt_age(evidence, node, home)};
+    const struct record *doubts[] = {doubt_port(evidence, home, target->port),
+                                     doubt_age(evidence, node, home, target->host)};
     for (size_t i = 0; i < COUNT_OF(doubts); i++)
         if (doubts[i])
             LIST_PUSH(evidence->arena, *records, doubts[i]);

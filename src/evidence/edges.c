@@ -46,6 +46,8 @@ bool parent_has_role(const struct parent *parent, const char *role)
         return true;
     if (text_is(role, ROLE_ANY))
         return parent->kind->roles.count > 0;
+    if (text_is(role, ROLE_CONCEIVABLE))
+        return parent->kind->roles.count > 0 || parent->vague;
     return text_among(&parent->kind->roles, role);
 }
 

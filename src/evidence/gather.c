@@ -25,7 +25,9 @@ struct evidence *evidence_gather(struct graph *graph, struct catalog *catalog,
     EACH (node, graph->nodes)
         ties_of(evidence, *node)->traits = catalog_traits(catalog, (*node)->type);
     parents_find(evidence, assumed);
+    replicas_find(evidence);
     connections_read(evidence);
+    placements_find(evidence);
     EACH (node, graph->nodes)
         for (size_t i = 0; i < COUNT_OF(sources) && !(*node)->data; i++)
             sources[i](evidence, *node);

@@ -317,16 +317,21 @@ static bool is_hosted_elsewhere(const struct ties *ties, const struct parent *ho
 }
 
 /* Whether nothing shows that its provider was pointed anywhere else since. */
-static bool has_same_provider(const struct node *node, const struct node *old)
+static bool has_same_provider(struct evidence *evidence, const struct node *node,
+                              const struct node *old)
 {
     const struct node *now = node->provider ? node->provider->node : NULL;
     const struct node *then = old->provider ? old->provider->node : NULL;
 
     if (now || then)
         return now && then && span_same(now->inputs, then->inputs);
-    for (size_t i = 0; i < node->edges.count && i < old->edges.count; i++)
-        if (!text_is(node->edges.items[i].target->name, old->edges.items[i].target->name))
+    edges_mark(evidence, node, NULL);
+    EACH (edge, old->edges) {
+        const struct group *same = map_get(&evidence->graph->groups, edge->target->name);
+
+        if (!same || !group_is_reached(evidence, same))
             return false;
+    }
     return node->edges.count == old->edges.count;
 }
 
@@ -337,7 +342,7 @@ enum restore {
 };
 
 /* What can be restored or migrated keeps its recorded identity on the new host. */
-static enum restore judge_restore(const struct evidence *evidence, const struct node *node,
+static enum restore judge_restore(struct evidence *evidence, const struct node *node,
                                   const struct node *old, const struct record *record)
 {
     const struct provider *provider = node->defines ? node->defines : node->provider;
@@ -356,8 +361,9 @@ static enum restore judge_restore(const struct evidence *evidence, const struct 
         return NOT_RESTORED;
     if (now->host && parent && now->pairing->portable)
         return RESTORED;
-    return !now->host && !now->pairing->portable && has_same_provider(node, old) ? NOT_RESTORED
-                                                                                 : MAYBE_RESTORED;
+    if (!now->host && !now->pairing->portable && has_same_provider(evidence, node, old))
+        return NOT_RESTORED;
+    return MAYBE_RESTORED;
 }
 
 /* Doubts are not copied for a parent that is lost, so they lower the record itself. */
@@ -401,7 +407,8 @@ static void import_doubts(struct evidence *evidence, const struct node *node,
     struct parent *now = present_host(ties_of(evidence, node));
 
     EACH (old, then->records) {
-        struct parent *host = now && (*old)->rule >= RULE_CONNECTION && record_parent(*old)
+        bool by_ssh = (*old)->rule >= RULE_CONNECTION || (*old)->odd_port;
+        struct parent *host = now && by_ssh && record_parent(*old)
                                   ? same_parent_in(evidence, record_parent(*old))
                                   : NULL;
         struct record doubt = {.claim = CLAIM_LIVES_ELSEWHERE, .rule = (*old)->rule};

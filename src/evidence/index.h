@@ -7,8 +7,12 @@
 #define ROLE_HOST "host"
 #define ROLE_CLUSTER "kubernetes"
 #define ROLE_ANY "*"
-#define ROLE_UNKNOWN "?" /* only a resource that the user calls a parent has it */
+#define ROLE_UNKNOWN "?"     /* only a resource that the user calls a parent has it */
+#define ROLE_CONCEIVABLE "+" /* any role, or none that the catalog could know of */
 #define SSH_PORT 22
+
+/* What has edges to more parents than this hardly tells of any one. */
+#define MAX_CANDIDATES 8
 
 typedef LIST(struct parent_set *) set_list;
 
@@ -24,10 +28,10 @@ struct group_notes {
 
 /* Where a provider connects, worked out once for all that it manages. */
 struct placement {
-    bool paired, whole; /* how far it has been worked out */
     const struct provider *provider;
     const struct pairing *pairing;
     const char *host; /* that its settings lead to, if they can be read; may be a secret */
+    int port;         /* there, if it connects by SSH; or 0 */
     record_list records;
     const char *unlinked;
     const struct record *filed; /* where the project's files firmly put it, or NULL */
@@ -44,7 +48,9 @@ struct index {
     struct map by_field;          /* struct parent_set, by kind, field and value */
     struct map by_path;           /* struct parent_set, by lower-case locator, of those that nest */
     struct map by_module;         /* struct parent_set, by group and module instance */
-    struct map by_replication;    /* struct parent_set, by each name in their replication */
+    struct map by_replication;    /* replicas.c's own */
+    struct map unknown_by_id;     /* struct parent_set, of those with ROLE_UNKNOWN */
+    struct map attachments;       /* the entry that gives a parent each movable address */
     struct map borrowed;          /* struct fields, by kind and provider */
     struct map ssh_hosts;         /* the first parent with each ssh:// name */
     struct parent_set hosts, none;
@@ -65,9 +71,15 @@ struct parent *parent_with_fields(struct evidence *evidence, const struct kind *
                                   const struct fields *fields);
 /* Those with the role that have this address (which may be NULL). The set may be shared. */
 struct parent_set *parents_at(struct evidence *evidence, const char *address, const char *role);
-/* The last segment of each name that the parent's replication settings hold. */
-string_list parent_replication(struct evidence *evidence, const struct parent *parent);
 const char *address_host(struct arena *arena, const char *address);
+
+/* replicas.c */
+void replicas_find(struct evidence *evidence);
+/* Whether the server has copies. If so, sets `cites` and, if it knows them all, `instead`. */
+bool replicas_of(struct evidence *evidence, const struct parent *server, struct record *doubt);
+
+/* unknown_parent.c */
+void unknown_parent_note(struct evidence *evidence, struct parent *parent);
 
 /* siblings.c: what a provider's other resources tell of a parent's scope. */
 void siblings_lend(struct evidence *evidence, const struct node *node, const struct kind *kind,
@@ -132,10 +144,11 @@ void host_note_port(struct parent *host, int port);
 /* Each returns a lives_elsewhere record about the parents of `home`, or NULL. */
 const struct record *doubt_port(struct evidence *evidence, const struct record *home, int port);
 const struct record *doubt_age(struct evidence *evidence, const struct node *node,
-                               const struct record *home);
+                               const struct record *home, const char *address);
 const struct record *doubt_copies(struct evidence *evidence, const struct record *home);
 
 /* provider.c */
+void placements_find(struct evidence *evidence);
 const struct record *placement_record(struct evidence *evidence, struct placement *placement,
                                       struct record record);
 /* Adds a record that all of the provider's resources will share, with its doubts. */
@@ -151,6 +164,8 @@ void provider_locate(struct evidence *evidence, const struct provider *provider,
                      struct siblings *siblings);
 
 /* inference.c */
+/* For a provider that nothing else places. */
+void infer_from_waiting(struct evidence *evidence, struct placement *placement);
 void infer_placement(struct evidence *evidence, struct placement *placement);
 /* Whether the node holds the parent's id, address or another value that tells of it. */
 bool holds_mark_of(struct evidence *evidence, const struct node *node, const struct parent *parent);

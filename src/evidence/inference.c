@@ -15,9 +15,6 @@
 
 #include <string.h>
 
-/* A provider that fits more parents than this was hardly configured from them. */
-#define MAX_CANDIDATES 8
-
 static bool same_edges(const struct node *left, const struct node *right)
 {
     if (left->edges.count != right->edges.count)
@@ -145,9 +142,10 @@ static bool group_explains(struct search *search, const struct group *group)
     notes->tally = false;
     EACH (member, group->members) {
         const struct ties *ties = ties_of(evidence, *member);
+        bool sets_up = ties->traits->provisioner || ties->traits->connection;
 
         if (ties->self == search->parent || ties->traits->credential || ties->traits->address_of ||
-            (ties->traits->provisioner && !search->through_provisioners))
+            (sets_up && !search->through_provisioners))
             continue;
         /* A data source has no edges of its own, so any of them may stand in between. */
         edges_mark(evidence, *member, NULL);
@@ -161,20 +159,23 @@ static bool group_explains(struct search *search, const struct group *group)
     return notes->tally;
 }
 
+static bool is_explained(struct search *search, const struct node *user)
+{
+    bool explained = false;
+
+    if (value_any_text(search->evidence->graph, user, has_mark, &search->marks))
+        return true;
+    EACH (edge, user->edges)
+        explained |= group_explains(search, edge->target);
+    return explained;
+}
+
 static bool any_edge_unexplained(struct search *search, const struct provider *provider)
 {
     search->evidence->index->pass++;
-    EACH (user, provider->users) {
-        bool explained = false;
-
-        if ((*user)->data ||
-            value_any_text(search->evidence->graph, *user, has_mark, &search->marks))
-            continue;
-        EACH (edge, (*user)->edges)
-            explained |= group_explains(search, edge->target);
-        if (!explained)
+    EACH (user, provider->users)
+        if (!(*user)->data && !is_explained(search, *user))
             return true;
-    }
     return false;
 }
 
@@ -194,26 +195,55 @@ static bool leads_elsewhere(const char *text, void *context)
 /* A machine can run any service, and a cluster any but another cluster's. */
 static bool could_run(const struct parent *parent, const struct pairing *pairing)
 {
-    return parent && (parent_has_role(parent, ROLE_HOST) ||
+    return parent && (parent->vague || parent_has_role(parent, ROLE_HOST) ||
                       (!pairing->kubeconfig && parent_has_role(parent, ROLE_CLUSTER)));
 }
 
-static bool has_other_address(struct evidence *evidence, const struct node *node,
-                              const string_list *paths, const struct parent *parent)
+static string_list other_addresses(struct evidence *evidence, const struct node *node,
+                                   const string_list *paths, const struct parent *parent)
 {
-    string_list addresses = {0};
+    string_list addresses = {0}, others = {0};
 
     value_collect(evidence->graph, node, paths, &addresses);
-    EACH (address, addresses)
-        if (!text_among(&parent->addresses, address_host(evidence->arena, *address)))
+    EACH (address, addresses) {
+        const char *host = address_host(evidence->arena, *address);
+
+        if (!text_among(&parent->addresses, host))
+            LIST_PUSH(evidence->arena, others, host);
+    }
+    return others;
+}
+
+/* Whether it is a server of a type that the catalog lacks, and nothing but the provider uses it. */
+static bool is_unknown_server(struct evidence *evidence, const struct node *node,
+                              const struct provider *provider, const struct parent *parent)
+{
+    string_list others = other_addresses(evidence, node, &evidence->catalog->addresses, parent);
+
+    if (!others.count || ties_of(evidence, node)->self || node->data)
+        return false;
+    EACH (user, provider->users)
+        if (!(*user)->data && !value_any_text(evidence->graph, *user, has_mark, &others))
             return true;
+    return false;
+}
+
+static bool was_made_from(struct evidence *evidence, const struct parent *parent,
+                          const struct group *group)
+{
+    EACH (entry, parent->entries) {
+        edges_mark(evidence, *entry, NULL);
+        if (group_is_reached(evidence, group))
+            return true;
+    }
     return false;
 }
 
 /* Whether a provider could have been configured from this resource, and not from the parent. */
 static bool is_rival(struct evidence *evidence, const struct node *node,
-                     const struct pairing *pairing, const struct parent *parent)
+                     const struct placement *placement, const struct parent *parent)
 {
+    const struct pairing *pairing = placement->pairing;
     const struct ties *ties = ties_of(evidence, node);
     const char *package = node->provider ? node->provider->package : "";
     struct rivalry rivalry = {evidence->arena, parent};
@@ -224,20 +254,21 @@ static bool is_rival(struct evidence *evidence, const struct node *node,
     if (pairing->kubeconfig && value_any_text(evidence->graph, node, leads_elsewhere, &rivalry))
         return true;
     if (parent->kind && text_is(pairing->role, ROLE_HOST) &&
-        has_other_address(evidence, node, &parent->kind->addresses, parent))
+        other_addresses(evidence, node, &parent->kind->addresses, parent).count)
         return true;
     /* What the parent itself was made from is among the edges whatever the provider says. */
-    edges_mark(evidence, parent->entries.items[0], NULL);
-    if (group_is_reached(evidence, node->group))
+    if (was_made_from(evidence, parent, node->group))
         return false;
     if (could_run(ties->self, pairing))
         return true;
-    edges_mark(evidence, node, NULL);
-    if (!is_reached(evidence, parent) || catalog_pairing(evidence->catalog, package))
+    if (catalog_pairing(evidence->catalog, package))
         return false;
+    edges_mark(evidence, node, NULL);
+    if (!is_reached(evidence, parent))
+        return is_unknown_server(evidence, node, placement->provider, parent);
     /* A service that runs on the parent, as Rancher does, can hand out other clusters. */
     return !text_among(&evidence->catalog->unhosted, package) ||
-           has_other_address(evidence, node, &evidence->catalog->addresses, parent);
+           other_addresses(evidence, node, &evidence->catalog->addresses, parent).count;
 }
 
 static group_list common_groups(struct evidence *evidence, const struct provider *provider)
@@ -267,26 +298,32 @@ static group_list common_groups(struct evidence *evidence, const struct provider
     return common;
 }
 
-/* Edges are transitive: a provider that is configured from a rival has an edge to all behind it. */
-static void cite_rivals(struct evidence *evidence, struct placement *placement,
-                        const struct parent *parent, struct record *record)
+/*
+ * Edges are transitive: a provider that is configured from a rival has an edge to all behind it.
+ * Cites the rivals, and adds those that are parents themselves to `hosts`.
+ */
+static bool find_rivals(struct evidence *evidence, const struct placement *placement,
+                        const struct parent *parent, group_list *cites, struct parent_set *hosts)
 {
     group_list common = common_groups(evidence, placement->provider);
+    size_t before = cites->count;
 
-    EACH (group, common)
+    EACH (group, common) {
+        bool cited = false;
+
         EACH (member, (*group)->members) {
             struct parent *self = ties_of(evidence, *member)->self;
 
-            if (!is_rival(evidence, *member, placement->pairing, parent))
+            if (!is_rival(evidence, *member, placement, parent))
                 continue;
-            LIST_PUSH(evidence->arena, record->cites, *group);
+            cited = true;
             if (could_run(self, placement->pairing))
-                placement_add(evidence, placement,
-                              (struct record){.parents = &self->alone,
-                                              .reason = "all of its provider's resources depend on "
-                                                        "it, and the service may have run there",
-                                              .optional = true});
+                set_add(evidence->arena, hosts, self);
         }
+        if (cited)
+            LIST_PUSH(evidence->arena, *cites, *group);
+    }
+    return cites->count > before;
 }
 
 static void infer_paired(struct evidence *evidence, struct placement *placement)
@@ -298,14 +335,17 @@ static void infer_paired(struct evidence *evidence, struct placement *placement)
         .reason = "all of its provider's resources depend on more than one parent that could be "
                   "their host"};
     size_t count = record.parents->members.count;
+    struct record elsewhere = {.parents = set_new(evidence->arena),
+                               .reason = "all of its provider's resources depend on it, and the "
+                                         "service may have run there",
+                               .optional = true};
     bool rivalled = false;
 
     for (size_t i = 0; count <= MAX_CANDIDATES && i < count; i++) {
         struct parent *parent = record.parents->members.items[i];
         struct search search = {evidence, parent, marks_of(evidence, parent), true};
 
-        cite_rivals(evidence, placement, parent, &record);
-        rivalled = record.cites.count > 0;
+        rivalled = find_rivals(evidence, placement, parent, &record.cites, elsewhere.parents);
         if (!any_edge_unexplained(&search, placement->provider))
             EACH (group, search.explainers)
                 LIST_PUSH(evidence->arena, record.cites, *group);
@@ -321,13 +361,15 @@ static void infer_paired(struct evidence *evidence, struct placement *placement)
     else if (count == 1)
         record.reason = "all of its provider's resources depend on it, but each also refers to it, "
                         "so they may live elsewhere and only describe it";
+    if (elsewhere.parents->members.count)
+        placement_add(evidence, placement, elsewhere);
     if (record.parents->members.count)
         placement_add(evidence, placement, record);
 }
 
 static void infer_unpaired(struct evidence *evidence, struct placement *placement)
 {
-    struct parent_set *common = common_parents(evidence, placement->provider, ROLE_ANY);
+    struct parent_set *common = common_parents(evidence, placement->provider, ROLE_CONCEIVABLE);
     struct search search = {.evidence = evidence};
     struct record record = {.parents = set_new(evidence->arena),
                             .reason = "its provider seems to be configured from it, which does not "
@@ -363,4 +405,68 @@ void infer_placement(struct evidence *evidence, struct placement *placement)
     if (!placement->records.count && placement->pairing && !placement->pairing->often_outside)
         placement->unlinked =
             "no parent in this state is common to all of its provider's resources";
+}
+
+static bool takes_input_from(const struct node *node, const struct group *group)
+{
+    EACH (edge, node->edges)
+        if (edge->target == group && edge->input)
+            return true;
+    return false;
+}
+
+/* The machines that a node waits for, or for a command on. Those commands go to `commands`. */
+static struct parent_set *awaited_hosts(struct evidence *evidence, const struct node *node,
+                                        group_list *commands)
+{
+    set_list sets = edges_reach(evidence, node, NULL, ROLE_HOST);
+
+    EACH (edge, node->edges) {
+        const node_list *members = &edge->target->members;
+
+        if (!members->count || !ties_of(evidence, members->items[0])->traits->connection ||
+            takes_input_from(node, edge->target))
+            continue;
+
+        set_list behind = edges_reach(evidence, members->items[0], NULL, ROLE_HOST);
+        EACH (set, behind)
+            LIST_PUSH(evidence->arena, sets, *set);
+        LIST_PUSH(evidence->arena, *commands, edge->target);
+    }
+    return sets.count ? set_union(evidence->arena, &sets) : &evidence->index->none;
+}
+
+/*
+ * A provider that reads a file or the environment leaves no edge. But if one of its resources
+ * waits for a machine of which it says nothing, it may have waited for the service to start there.
+ */
+void infer_from_waiting(struct evidence *evidence, struct placement *placement)
+{
+    struct record record = {.parents = set_new(evidence->arena),
+                            .reason = "some of its provider's resources wait for it, so the "
+                                      "service may have run there",
+                            .optional = true};
+    const struct node *previous = NULL;
+
+    if (!evidence->index->hosts.members.count || text_is(placement->pairing->role, ROLE_HOST))
+        return;
+    EACH (user, placement->provider->users) {
+        if ((*user)->data || (previous && same_edges(previous, *user)))
+            continue;
+
+        const struct parent_set *hosts = awaited_hosts(evidence, *user, &record.cites);
+        struct search search = {.evidence = evidence};
+        bool unexplained = hosts->members.count > 0 && hosts->members.count <= MAX_CANDIDATES;
+        for (size_t i = 0; unexplained && i < hosts->members.count; i++) {
+            search.parent = hosts->members.items[i];
+            search.marks = marks_of(evidence, search.parent);
+            evidence->index->pass++;
+            unexplained = !is_explained(&search, *user);
+        }
+        for (size_t i = 0; unexplained && i < hosts->members.count; i++)
+            set_add(evidence->arena, record.parents, hosts->members.items[i]);
+        previous = unexplained ? *user : NULL;
+    }
+    if (record.parents->members.count)
+        placement_add(evidence, placement, record);
 }

@@ -114,28 +114,6 @@ struct parent_set *parents_at(struct evidence *evidence, const char *address, co
     return found;
 }
 
-string_list parent_replication(struct evidence *evidence, const struct parent *parent)
-{
-    string_list names = {0};
-
-    EACH (entry, parent->entries)
-        value_collect(evidence->graph, *entry, &parent->kind->replication, &names);
-    EACH (name, names)
-        while (strpbrk(*name, ":/"))
-            *name = strpbrk(*name, ":/") + 1;
-    return names;
-}
-
-static void index_replication(struct evidence *evidence, struct parent *parent)
-{
-    string_list names = parent_replication(evidence, parent);
-
-    if (fields_get(&parent->fields, "id"))
-        LIST_PUSH(evidence->arena, names, fields_get(&parent->fields, "id"));
-    EACH (name, names)
-        set_index_add(evidence->arena, &evidence->index->by_replication, *name, parent);
-}
-
 static void add_addresses(struct evidence *evidence, struct parent *parent, const struct node *node,
                           const string_list *paths)
 {
@@ -299,8 +277,15 @@ static void add_entry(struct evidence *evidence, struct node *node, const struct
     ties_of(evidence, node)->self = parent;
     add_addresses(evidence, parent, node, &kind->addresses);
     index_entry(evidence, parent, node);
-    if (kind->replication.count)
-        index_replication(evidence, parent);
+}
+
+/* Of the entries that give a parent an address, the one that has said so for longest. */
+static void note_attachment(struct evidence *evidence, const struct node *node, const char *address)
+{
+    void **place = map_place(evidence->arena, &evidence->index->attachments, address);
+
+    if (!*place || node->modified < ((const struct node *)*place)->modified)
+        *place = (void *)node;
 }
 
 static void add_holder(struct evidence *evidence, const struct node *node,
@@ -309,10 +294,15 @@ static void add_holder(struct evidence *evidence, const struct node *node,
     bool scoped;
     const struct parent_set *set = attribute_parents(evidence, node, traits->address_of, &scoped);
 
-    if (set && set->members.count == 1) {
-        add_addresses(evidence, set->members.items[0], node, &traits->addresses);
-        index_entry(evidence, set->members.items[0], node);
-    }
+    if (!set || set->members.count != 1)
+        return;
+
+    struct parent *parent = set->members.items[0];
+    size_t next = parent->addresses.count;
+    add_addresses(evidence, parent, node, &traits->addresses);
+    index_entry(evidence, parent, node);
+    for (; next < parent->addresses.count; next++)
+        note_attachment(evidence, node, parent->addresses.items[next]);
 }
 
 /* One address can have two holders: one that owns it, and one that attaches it to the parent. */
@@ -329,13 +319,20 @@ static void add_idle_holder(struct evidence *evidence, const struct node *node,
     }
 }
 
-/* Whether the catalog knows too little of a resource to rule out that things run on it. */
-static bool could_host(const struct evidence *evidence, const struct node *node)
+/* The user calls it a parent, and the catalog may know too little to rule out that it hosts. */
+static void add_named(struct evidence *evidence, struct node *node)
 {
     const struct ties *ties = ties_of(evidence, node);
 
-    return !ties->self && !ties->traits->provisioner && !ties->traits->connection &&
-           !(node->provider && catalog_pairing(evidence->catalog, node->provider->package));
+    if (ties->traits->provisioner || ties->traits->connection ||
+        (node->provider && catalog_pairing(evidence->catalog, node->provider->package)))
+        return;
+    if (ties->self) {
+        ties->self->vague = ties->self->kind && ties->self->kind->general;
+        return;
+    }
+    index_entry(evidence, parent_of_node(evidence, node), node);
+    unknown_parent_note(evidence, ties->self);
 }
 
 static void add_assumed(struct evidence *evidence, const char *text)
@@ -347,10 +344,7 @@ static void add_assumed(struct evidence *evidence, const char *text)
         evidence->index->keep_ssh_names = true;
     else if (select_from(evidence->graph, text, SELECT_NARROW, &selection, &ignored) == 0)
         EACH (node, selection.nodes)
-            if (could_host(evidence, *node)) {
-                index_entry(evidence, parent_of_node(evidence, *node), *node);
-                evidence->index->any_unknown = true;
-            }
+            add_named(evidence, *node);
 }
 
 void parents_find(struct evidence *evidence, const string_list *assumed)

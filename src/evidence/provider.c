@@ -3,6 +3,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "evidence/naming.h"
 #include "model/value.h"
 
@@ -29,6 +30,7 @@ struct settings {
     const char *host, *context; /* each may be NULL, or a secret */
     const char *path;           /* of a kubeconfig that is not given whole, or NULL */
     struct clues clues;
+    int port;       /* if it connects by SSH */
     bool is_pinned; /* to a context of a file */
     bool broken;    /* part of the answer is there, and cannot be read */
 };
@@ -62,6 +64,8 @@ static struct settings read_settings(struct graph *graph, const struct node *nod
         text = settings.clues.server;
     }
     settings.host = text && *text ? address_host(graph->arena, text) : NULL;
+    if (text && text_starts(text, "ssh://"))
+        settings.port = url_port(graph->arena, text) ? url_port(graph->arena, text) : SSH_PORT;
     return settings;
 }
 
@@ -99,8 +103,12 @@ const struct record *placement_record(struct evidence *evidence, struct placemen
 
 void placement_add(struct evidence *evidence, struct placement *placement, struct record record)
 {
-    if (record.claim == CLAIM_LIVES_IN && record_parent(&record) && !record_parent(&record)->kind)
+    const struct parent *sole = record_parent(&record);
+
+    if (record.claim == CLAIM_LIVES_IN && sole && !sole->kind) {
         record.grade = GRADE_POSSIBLE;
+        record.spread = sole->entries.count && sole->entries.items[0]->group->members.count > 1;
+    }
 
     const struct record *added = placement_record(evidence, placement, record);
     const struct record *doubt =
@@ -108,6 +116,25 @@ void placement_add(struct evidence *evidence, struct placement *placement, struc
     LIST_PUSH(evidence->arena, placement->records, added);
     if (doubt)
         LIST_PUSH(evidence->arena, placement->records, doubt);
+}
+
+static bool says_where(const struct edge *edge, const struct pairing *pairing)
+{
+    return edge_is_for(edge, &pairing->settings) || text_is(edge->input, "context");
+}
+
+/* Whether the node is the parent, a part or a container of it, or a way of signing in to it. */
+static bool belongs_with(struct evidence *evidence, const struct node *node,
+                         const struct parent *parent)
+{
+    const struct ties *ties = ties_of(evidence, node);
+
+    /* Credentials are looked up by the cluster's name and by that of its resource group. */
+    EACH (entry, parent->entries)
+        if (ties->self && names_as_container(evidence, *entry, ties->self))
+            return true;
+    return ties->self == parent || ties->traits->credential ||
+           group_leads_to(parent, node->group) || names_as_container(evidence, node, parent);
 }
 
 /* Whatever else fed a setting that cannot be read may have been what chose the host. */
@@ -120,13 +147,9 @@ static void note_unreadable(struct evidence *evidence, const struct node *node,
                                       "be read, and may lead elsewhere"};
 
     EACH (edge, node->edges)
-        if (edge_is_for(edge, &placement->pairing->settings) || text_is(edge->input, "context"))
+        if (says_where(edge, placement->pairing))
             EACH (member, edge->target->members)
-                if (ties_of(evidence, *member)->self != parent &&
-                    !ties_of(evidence, *member)->traits->address_of &&
-                    !ties_of(evidence, *member)->traits->credential &&
-                    !((*member)->component && group_leads_to(parent, edge->target)) &&
-                    !names_as_container(evidence, *member, parent))
+                if (!belongs_with(evidence, *member, parent))
                     LIST_PUSH(evidence->arena, record.cites, edge->target);
     if (broken || record.cites.count)
         placement_add(evidence, placement, record);
@@ -147,7 +170,7 @@ static bool place_named(struct evidence *evidence, const struct node *node,
             settings.context, NULL));
     }
     EACH (edge, node->edges)
-        if (edge_is_for(edge, &placement->pairing->settings) || text_is(edge->input, "context"))
+        if (says_where(edge, placement->pairing))
             EACH (member, edge->target->members)
                 if ((*member)->external)
                     LIST_PUSH(evidence->arena, settings.clues.outputs, *member);
@@ -193,6 +216,11 @@ static void place_paired(struct evidence *evidence, const struct node *node,
         record.reason = host ? "its provider was configured from it, but leads to another address"
                              : "its provider was configured from it";
     }
+    placement->port = settings.port;
+    record.odd_port = settings.port && settings.port != SSH_PORT;
+    if (settings.port)
+        EACH (owner, owners->members)
+            host_note_port(*owner, settings.port);
     if (record.parents->members.count > 1)
         record.reason = "its provider's settings fit more than one parent";
     if (record.parents->members.count)
@@ -201,47 +229,67 @@ static void place_paired(struct evidence *evidence, const struct node *node,
         note_unreadable(evidence, node, placement, record_parent(&record), settings.broken);
 }
 
-static struct placement *paired_placement(struct evidence *evidence,
-                                          const struct provider *provider)
+/* Adds the parents that the group is, or lives in. Returns whether there are any. */
+static bool add_feeders(struct evidence *evidence, const struct group *group, set_list *sets,
+                        group_list *cites)
 {
-    struct placement *placement = &evidence->index->placements[provider->index];
+    struct parent_set *own = set_with_role(evidence, group, ROLE_CONCEIVABLE);
+    size_t before = sets->count;
 
-    if (placement->paired)
-        return placement;
-    placement->paired = true;
-    placement->provider = provider;
-    placement->pairing = catalog_pairing(evidence->catalog, provider->package);
-    if (provider->node && placement->pairing &&
-        !connects_nowhere(provider->node, placement->pairing))
-        place_paired(evidence, provider->node, placement);
-    return placement;
+    if (own->members.count)
+        LIST_PUSH(evidence->arena, *sets, own);
+    EACH (member, group->members) {
+        record_list homes = connection_records(evidence, *member);
+
+        if (!homes.count && (*member)->provider)
+            homes = evidence->index->placements[(*member)->provider->index].records;
+        EACH (home, homes)
+            if ((*home)->claim == CLAIM_LIVES_IN && (*home)->grade >= GRADE_PROBABLE) {
+                LIST_PUSH(evidence->arena, *sets, (*home)->parents);
+                LIST_PUSH(evidence->arena, *cites, group);
+            }
+    }
+    return sets->count > before;
 }
 
-/* The parents that any input came from, directly or through something that lives in one. */
+static void visit(struct evidence *evidence, group_list *visited, const struct group *group)
+{
+    struct group_notes *notes = &evidence->index->groups[group->index];
+
+    if (notes->pass != evidence->index->pass)
+        LIST_PUSH(evidence->arena, *visited, group);
+    notes->pass = evidence->index->pass;
+}
+
+/*
+ * The parents that any input came from, directly or through something that lives in one. What
+ * says where it connects is followed further back: a kubeconfig may be fetched, edited and stored.
+ */
 static void find_feeders(struct evidence *evidence, const struct node *node,
                          const struct placement *placement, struct record *record)
 {
-    struct arena *arena = evidence->arena;
+    group_list visited = {0};
     set_list sets = {0};
 
-    EACH (edge, node->edges) {
-        if (!edge->input)
-            continue;
-        LIST_PUSH(arena, sets, set_with_role(evidence, edge->target, ROLE_ANY));
-        EACH (member, edge->target->members) {
-            record_list homes = connection_records(evidence, *member);
+    evidence->index->pass++;
+    EACH (edge, node->edges)
+        if (placement->pairing && says_where(edge, placement->pairing))
+            visit(evidence, &visited, edge->target);
+        else if (edge->input)
+            add_feeders(evidence, edge->target, &sets, &record->cites);
+    for (size_t next = 0; next < visited.count; next++) {
+        const struct group *group = visited.items[next];
 
-            if (!homes.count && (*member)->provider)
-                homes = paired_placement(evidence, (*member)->provider)->records;
-            EACH (home, homes)
-                if ((*home)->claim == CLAIM_LIVES_IN && (*home)->grade >= GRADE_PROBABLE) {
-                    LIST_PUSH(arena, sets, (*home)->parents);
-                    LIST_PUSH(arena, record->cites, edge->target);
-                }
-        }
+        if (add_feeders(evidence, group, &sets, &record->cites))
+            continue;
+        LIST_PUSH(evidence->arena, record->cites, group);
+        EACH (member, group->members)
+            EACH (edge, (*member)->edges)
+                if (edge->input)
+                    visit(evidence, &visited, edge->target);
     }
-    LIST_PUSH(arena, sets, parents_at(evidence, placement->host, ROLE_HOST));
-    record->parents = set_union(arena, &sets);
+    LIST_PUSH(evidence->arena, sets, parents_at(evidence, placement->host, ROLE_HOST));
+    record->parents = set_union(evidence->arena, &sets);
 }
 
 static void place_unpaired(struct evidence *evidence, const struct node *node,
@@ -265,16 +313,39 @@ static void place_unpaired(struct evidence *evidence, const struct node *node,
         placement->unlinked = "its provider was not configured from any parent in this state";
 }
 
-static const struct placement *place(struct evidence *evidence, const struct provider *provider)
+static bool manages_anything(const struct provider *provider)
 {
-    struct placement *placement = paired_placement(evidence, provider);
+    EACH (user, provider->users)
+        if (!(*user)->data)
+            return true;
+    return false;
+}
 
-    if (!placement->whole && !provider->node)
-        infer_placement(evidence, placement);
-    else if (!placement->whole && !placement->records.count)
-        place_unpaired(evidence, provider->node, placement);
-    placement->whole = true;
-    return placement;
+void placements_find(struct evidence *evidence)
+{
+    struct placement *placements = evidence->index->placements;
+
+    EACH (provider, evidence->graph->providers) {
+        struct placement *placement = &placements[(*provider)->index];
+        const struct node *node = (*provider)->node;
+
+        placement->provider = *provider;
+        if (node || manages_anything(*provider))
+            placement->pairing = catalog_pairing(evidence->catalog, (*provider)->package);
+        if (node && placement->pairing && !connects_nowhere(node, placement->pairing))
+            place_paired(evidence, node, placement);
+    }
+    /* Only now, since one provider may be configured from what another has made. */
+    EACH (provider, evidence->graph->providers) {
+        struct placement *placement = &placements[(*provider)->index];
+
+        if (!(*provider)->node)
+            infer_placement(evidence, placement);
+        else if (!placement->records.count)
+            place_unpaired(evidence, (*provider)->node, placement);
+        if (placement->unlinked && !placement->host)
+            infer_from_waiting(evidence, placement);
+    }
 }
 
 void provider_locate(struct evidence *evidence, const struct provider *provider,
@@ -340,7 +411,9 @@ static void apply(struct evidence *evidence, const struct node *node,
         evidence_add(evidence, node, &unlisted);
     EACH (record, placement->records) {
         evidence_add(evidence, node, *record);
-        evidence_add(evidence, node, doubt_age(evidence, node, *record));
+        evidence_add(evidence, node, doubt_age(evidence, node, *record, placement->host));
+        if ((*record)->odd_port)
+            evidence_add(evidence, node, doubt_port(evidence, *record, placement->port));
     }
     if (placement->unlinked && !node->defines && !node->component)
         ties_of(evidence, node)->unlinked = placement->unlinked;
@@ -361,6 +434,6 @@ void source_provider(struct evidence *evidence, const struct node *node)
             place_unpaired(evidence, node, own);
         apply(evidence, node, own);
     } else if (provider) {
-        apply(evidence, node, place(evidence, provider));
+        apply(evidence, node, &evidence->index->placements[provider->index]);
     }
 }

@@ -206,6 +206,7 @@ static void merge_traits(struct arena *arena, const json_t *entry, struct traits
     add_texts(arena, entry, "born", &traits->born);
     add_texts(arena, entry, "passes_on", &traits->passes_on);
     add_texts(arena, entry, "payload", &traits->payload);
+    add_texts(arena, entry, "replication", &traits->replication);
     add_texts(arena, entry, "delete_script", &traits->delete_script);
     add_conditions(arena, entry, "hosted_when", &traits->hosted_when);
     traits->proves_scope = text_or(document_text(entry, "proves_scope"), traits->proves_scope);

@@ -100,7 +100,8 @@ struct traits {
     bool provisioner, credential;
     string_list identity, applied, born, payload;
     string_list delete_script;
-    string_list passes_on; /* the arguments that its attributes are made from */
+    string_list replication; /* as a kind's, for a type that is no parent */
+    string_list passes_on;   /* the arguments that its attributes are made from */
     const char *on_removal, *blocks_plan;
     const char *comes_back;    /* why it may return with its contents, or NULL */
     string_list comes_back_if; /* if any: paths of which one must be set for that */

@@ -49,18 +49,29 @@ static bool includes(const struct parent_set *set, const struct parent *parent)
     return false;
 }
 
+/* Even a hunch or a container tells of the stack's own counterpart of what was linked. */
+static bool competes_with(const struct record *record, const struct parent *linked)
+{
+    if (record_names_host(record) && !record_is_hunch(record))
+        return !is_bare_address(record);
+    if (linked->kind && !linked->entries.count)
+        EACH (parent, record->parents->members)
+            if ((*parent)->kind == linked->kind)
+                return true;
+    return false;
+}
+
 static const struct record *contradiction(const struct ties *ties, const struct parent *linked)
 {
     const struct record *found = NULL;
 
     EACH (each, ties->records) {
         const struct record *record = *each;
-        bool is_hunch = record->grade == GRADE_POSSIBLE && record->optional;
 
         if (record->claim == CLAIM_LIVES_ELSEWHERE && record->source == SOURCE_USER)
             return record;
-        if (record->claim != CLAIM_LIVES_IN || record->source == SOURCE_USER || is_hunch ||
-            !record_names_host(record) || is_bare_address(record))
+        if (record->claim != CLAIM_LIVES_IN || record->source == SOURCE_USER ||
+            !competes_with(record, linked))
             continue;
         if (!includes(record->parents, linked))
             found = record;
@@ -127,13 +138,19 @@ bool record_holds(const struct ties *ties, const struct record *record)
     return !record->idle && !ties_outranking(ties, record);
 }
 
+static bool settles_host(const struct ties *ties, const struct record *record)
+{
+    if (record->claim == CLAIM_OUTLIVES)
+        return !record->parents;
+    return record_names_host(record) && record_holds(ties, record) &&
+           !(record_is_hunch(record) && record->source == SOURCE_STATE);
+}
+
 const char *ties_unlinked(const struct ties *ties)
 {
     if (ties->unlinked)
         EACH (record, ties->records)
-            if ((*record)->claim == CLAIM_OUTLIVES
-                    ? !(*record)->parents
-                    : record_names_host(*record) && record_holds(ties, *record))
+            if (settles_host(ties, *record))
                 return NULL;
     return ties->unlinked;
 }

@@ -54,6 +54,7 @@ struct parent {
     const struct parent_set *last_set; /* set_union()'s memo */
     struct cohort contents;            /* of the resources that name it as their container */
     bool assumed;
+    bool vague; /* named by the user, and of a kind too general to say what it can host */
     const struct probe_request *provider_request; /* what its own provider was asked, or NULL */
     bool askable;                                 /* that was not asked, and could be */
 

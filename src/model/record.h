@@ -75,6 +75,12 @@ static inline bool record_names_host(const struct record *record)
     return record->rule >= RULE_PROVIDER || record->source == SOURCE_USER;
 }
 
+/* It says only that there is an edge which nothing else accounts for. */
+static inline bool record_is_hunch(const struct record *record)
+{
+    return record->grade == GRADE_POSSIBLE && record->optional;
+}
+
 static inline bool record_is_firm(const struct record *record)
 {
     return record->claim == CLAIM_LIVES_IN && record->grade >= GRADE_INFERRED;

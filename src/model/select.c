@@ -208,6 +208,43 @@ static void add_names(struct arena *arena, const struct graph *graph, const stru
         LIST_PUSH(arena, *names, dot + 1);
 }
 
+/*
+ * What is left of an address without the parts that are easily got wrong: its modules, its keys
+ * and the version in its type; or for a URN, its project and types. It keeps the URN's stack.
+ */
+static const char *gist(const struct graph *graph, const char *address, const char *stack)
+{
+    char *bare = arena_strdup(graph->arena, address), *end = bare;
+    bool in_key = false;
+
+    if (graph->format->records_providers) {
+        const char *name = address;
+
+        while (strstr(name, "::"))
+            name = strstr(name, "::") + 2;
+        if (text_starts(address, "urn:"))
+            stack = address;
+        return arena_printf(graph->arena, "%.*s %s",
+                            strstr(stack, "::") ? (int)(strstr(stack, "::") - stack) : 0, stack,
+                            name);
+    }
+    for (const char *at = address; *at; at++) {
+        in_key |= *at == '[';
+        if (!in_key)
+            *end++ = *at;
+        in_key &= *at != ']';
+    }
+    *end = '\0';
+
+    string_list parts = text_split(graph->arena, bare, ".");
+    if (parts.count < 2)
+        return bare;
+
+    const char *type = parts.items[parts.count - 2], *version = strrchr(type, '_');
+    size_t size = version && text_glob("_v?", version) ? (size_t)(version - type) : strlen(type);
+    return arena_printf(graph->arena, "%.*s.%s", (int)size, type, parts.items[parts.count - 1]);
+}
+
 /* A binary tree whose leaves are the patterns. Each node has what all below it share. */
 struct pattern_tree {
     const string_list *patterns;
@@ -237,20 +274,27 @@ bool select_near_miss(const struct graph *graph, const bool *marked, const strin
     size_t count = patterns->count;
     struct pattern_tree tree = {patterns, arena_array(arena, 2 * count, sizeof *tree.shared)};
     string_list names = {0};
-    struct map seen = {0};
+    struct map seen = {0}, by_gist = {0};
 
+    EACH (text, *patterns)
+        *map_place(arena, &by_gist, gist(graph, *text, graph->nodes.items[0]->address)) =
+            (void *)*text;
     for (size_t at = 2 * count; at-- > 1;)
         tree.shared[at] = at >= count ? signature(patterns->items[at - count])
                                       : tree.shared[2 * at] & tree.shared[2 * at + 1];
     EACH (node, graph->nodes) {
+        if (!count || !marked[(*node)->index])
+            continue;
+        *meant = (*node)->brief;
+        *pattern = map_get(&by_gist, gist(graph, (*node)->address, (*node)->address));
+        if (*pattern)
+            return true;
         names.count = 0;
-        if (count && marked[(*node)->index])
-            add_names(arena, graph, *node, &names);
+        add_names(arena, graph, *node, &names);
         EACH (name, names) {
             void **tried = map_place(arena, &seen, *name);
 
             *pattern = *tried ? NULL : find_slip(&tree, 1, *name, ~signature(*name));
-            *meant = (*node)->brief;
             *tried = *node;
             if (*pattern)
                 return true;

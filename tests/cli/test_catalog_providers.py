@@ -513,7 +513,7 @@ def test_azapi_is_a_cluster_only_by_its_type(sf, type):
     builder, id = Terraform(), f"{GROUP}/rg/providers/Microsoft.{type}/c#"
     row = Row("azapi_resource", id=id, type=f"Microsoft.{type}@2024-09-01")
     lost, inside = with_kubernetes(builder, row)
-    assert prune(sf, builder, lost).remove == ({lost, inside} if "Clusters" in type else {lost})
+    assert prune(sf, builder, lost).remove == ({lost, inside} if "Clusters" in type else set())
 
 
 @pytest.mark.parametrize("name", HOSTS)

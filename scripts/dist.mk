@@ -59,11 +59,10 @@ old-root:
 test-dist: old-root $(BUILD)/static/$(MACHINE)/run check-macos check-versions check-workflows
 	$(call static_pytest,$(MACHINE)) tests/static $(STATIC_SAMPLE) $(ARGS)
 
-# The tests that are left out measure or limit the program's memory, and would get the emulator's.
 test-release: old-root $(ARCHITECTURES:%=$(BUILD)/static/%/run)
 	$(call static_pytest,x86_64) -n $(JOBS) tests/cli $(ARGS)
 	$(call static_pytest,x86_64) tests/static tests/real/test_ssh.py $(ARGS)
-	$(call static_pytest,aarch64) -n $(JOBS) tests/cli --ignore tests/cli/test_history.py $(ARGS)
+	$(call static_pytest,aarch64) -n $(JOBS) tests/cli $(ARGS)
 	$(call static_pytest,aarch64) tests/static/test_roots.py tests/real/test_ssh.py $(ARGS)
 
 # The tests that need nothing of Linux, for the workflow on macOS.

@@ -139,8 +139,9 @@ write_licenses() {
     echo "with GCC's run-time library (GPL 3 with the GCC Runtime Library Exception)."
     echo
     for name in "${libraries[@]}"; do basename "$top/sources/$name"/*.dsc .dsc; done
-    # The notices refer to the common licences by these paths.
-    for name in "${libraries[@]/#/$prefix/licenses/}" /usr/share/common-licenses/{Apache-2.0,GPL-2}; do
+    # A notice refers to a common licence by its path.
+    for name in "${libraries[@]/#/$prefix/licenses/}" \
+        $(grep -ohE '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$prefix"/licenses/* | sort -u); do
         printf '\n======== %s ========\n\n' "${name#"$prefix/licenses/"}"
         cat "$name"
     done

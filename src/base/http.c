@@ -7,10 +7,12 @@
 #include "base/text.h"
 
 #include <curl/curl.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define MAX_IN_FLIGHT 128
 #define MAX_PER_SERVICE 32
@@ -30,6 +32,7 @@ struct transfer {
     CURL *handle;
     const char *proxy;
     int dialled_port;
+    int proxy_socket; /* our own copy of the last one dialled, or 0 */
     struct curl_slist *headers, *connect_to;
     struct buf body;
     char problem[CURL_ERROR_SIZE];
@@ -245,14 +248,36 @@ static const char *proxy_for(const struct transfer *transfer)
     return NULL;
 }
 
+static void drop_proxy_socket(struct transfer *transfer)
+{
+    if (transfer->proxy_socket > 0)
+        close(transfer->proxy_socket);
+    transfer->proxy_socket = 0;
+}
+
+/* The socket is asked, since no figure of libcurl's means this in every version. */
+static bool proxy_accepted(const struct transfer *transfer)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+
+    return transfer->proxy_socket > 0 &&
+           getpeername(transfer->proxy_socket, (struct sockaddr *)&peer, &size) == 0;
+}
+
 static curl_socket_t on_dial(void *context, curlsocktype purpose, struct curl_sockaddr *address)
 {
+    struct transfer *transfer = context;
+    int fd = socket(address->family, address->socktype, address->protocol);
     struct sockaddr_in start; /* an IPv6 address has its port in the same place */
 
     (void)purpose;
     memcpy(&start, &address->addr, sizeof start);
-    ((struct transfer *)context)->dialled_port = ntohs(start.sin_port);
-    return socket(address->family, address->socktype, address->protocol);
+    transfer->dialled_port = ntohs(start.sin_port);
+    drop_proxy_socket(transfer);
+    if (transfer->proxy && fd >= 0)
+        transfer->proxy_socket = fcntl(fd, F_DUPFD_CLOEXEC, 1);
+    return fd;
 }
 
 /* False if any option did not take: the request would then not be the one that was meant. */
@@ -314,6 +339,7 @@ static void read_outcome(struct transfer *transfer, CURLcode code)
         .problem = transfer->problem,
         .proxy = transfer->proxy,
         .proxy_dialled = transfer->dialled_port && transfer->dialled_port != transfer->url.port,
+        .proxy_accepted = proxy_accepted(transfer),
         .timeout = timeout_of(transfer),
     };
 
@@ -334,6 +360,7 @@ static void finish(struct transfer *transfer)
     bool whole = !request->reply.failure;
 
     request->reply.body = buf_finish(&transfer->body, transfer->pool->arena);
+    drop_proxy_socket(transfer);
     curl_easy_cleanup(transfer->handle);
     curl_slist_free_all(transfer->headers);
     curl_slist_free_all(transfer->connect_to);

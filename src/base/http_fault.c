@@ -59,7 +59,7 @@ static const char *proxy_fault(struct arena *arena, const struct http_attempt *a
     if (attempt->proxy_dialled && attempt->code == CURLE_COULDNT_CONNECT)
         return "is down or unreachable";
     if (attempt->proxy_dialled && attempt->code == CURLE_OPERATION_TIMEDOUT &&
-        !number_of(attempt, CURLINFO_LOCAL_PORT))
+        !attempt->proxy_accepted)
         return "does not answer";
     return NULL;
 }

@@ -21,6 +21,7 @@ struct http_attempt {
     const char *problem; /* its message, which may quote the proxy's password */
     const char *proxy;   /* the one that is set, or NULL */
     bool proxy_dialled;  /* no_proxy did not set it aside */
+    bool proxy_accepted; /* the connection to it was made */
     int64_t timeout;
 };
 

@@ -35,6 +35,7 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSTATEFIX_VERSION='"$(VERSI
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS = -pthread $(HARDENING_LDFLAGS) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(SYSTEM_LDLIBS) $(LDLIBS)
+UNIT_LDLIBS = -lcmocka
 
 CLI_SOURCES = $(wildcard src/cli/*.c)
 LIB_SOURCES = $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c adapters/*/*.c adapters/*/*/*.c))
@@ -77,7 +78,7 @@ $(BUILD)/statefix: $(CLI_OBJECTS) $(LIB_OBJECTS)
 	@$(CC) $(ALL_LDFLAGS) $^ $(ALL_LDLIBS) -o $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LIB_OBJECTS)
-	@$(CC) $(ALL_LDFLAGS) $^ $(ALL_LDLIBS) -lcmocka -o $@
+	@$(CC) $(ALL_LDFLAGS) $^ $(ALL_LDLIBS) $(UNIT_LDLIBS) -o $@
 
 demo:
 	@scripts/need-packages.sh build demo

@@ -7,11 +7,14 @@ STATIC_TOOLS = $(abspath $(TOOLS))/static
 STATIC_LDLIBS = -ljansson -lgit2 -lcurl -lssh2 -lssl -lcrypto -lexpat -lyaml -lz -lzstd
 
 # What depends most on the libraries: encodings, TLS and proxies, keys, stored snapshots, and SSH.
-STATIC_SAMPLE = $(addprefix tests/cli/test_,input.py kubernetes_client.py sign_in.py released.py) \
-	tests/real/test_ssh.py
+STATIC_SAMPLE = $(addprefix tests/cli/test_,input.py kubernetes_client.py obstructed.py \
+	sign_in.py released.py) tests/real/test_ssh.py
 
-# $(call static_pytest,ARCHITECTURE)
-static_pytest = STATEFIX=$(abspath $(BUILD))/static/$(1)/run STATEFIX_TOOLS=$(TOOLS) \
+# Each takes the architecture.
+static_make = $(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/static/$(1) \
+	CC=$(STATIC_TOOLS)/$(1)/bin/cc PKG_CONFIG=true CPPFLAGS=-DSTATEFIX_STATIC CFLAGS=-O2 \
+	LDLIBS='$(STATIC_LDLIBS)' UNIT_LDLIBS= HARDENING_LDFLAGS=-Wl,-z,relro,-z,now,--gc-sections
+static_pytest = STATEFIX=$(abspath $(BUILD))/static/$(1)/run/statefix STATEFIX_TOOLS=$(TOOLS) \
 	STATEFIX_STATIC=$(abspath $(BUILD))/static/statefix-linux-$(1) scripts/isolate.sh $(PYTHON) -m pytest -q
 
 .PHONY: static install-static release test-dist test-release test-portable check-macos check-versions \
@@ -23,9 +26,7 @@ $(ARCHITECTURES:%=static-%): static-%:
 	@scripts/need-packages.sh static static-$*
 	@JOBS=$(JOBS) scripts/static-libraries.sh $(STATIC_TOOLS) $*
 	@cmp -s $(STATIC_TOOLS)/$*/key $(BUILD)/static/$*/key || rm -rf $(BUILD)/static/$*
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/static/$* CC=$(STATIC_TOOLS)/$*/bin/cc \
-		PKG_CONFIG=true CPPFLAGS=-DSTATEFIX_STATIC CFLAGS=-O2 LDLIBS='$(STATIC_LDLIBS)' \
-		HARDENING_LDFLAGS=-Wl,-z,relro,-z,now,--gc-sections
+	+@$(call static_make,$*) all
 	@cp $(STATIC_TOOLS)/$*/key $(BUILD)/static/$*/key
 	$*-linux-gnu-strip -o $(BUILD)/static/statefix-linux-$* $(BUILD)/static/$*/statefix
 	@cp $(STATIC_TOOLS)/$*/LICENSES.txt $(BUILD)/static/statefix-linux-$*.licenses.txt
@@ -34,14 +35,12 @@ install-static: static
 	install -D -m 755 $(BUILD)/static/statefix-linux-$(MACHINE) '$(DESTDIR)$(PREFIX)/bin/statefix'
 	install -D -m 644 $(BUILD)/static/statefix-linux-$(MACHINE).licenses.txt '$(SHARE)/doc/statefix/licenses.txt'
 
-# What the tests start: the program itself, or the emulator with it.
-$(BUILD)/static/$(MACHINE)/run: static-$(MACHINE)
-	@ln -sf ../statefix-linux-$(MACHINE) $@
-
-$(BUILD)/static/%/run: static-%
-	@scripts/need-packages.sh emulator
-	@printf '#!/bin/sh\nexec /usr/bin/qemu-$*-static "%s" "$$@"\n' '$(abspath $(BUILD))/static/statefix-linux-$*' >$@
-	@chmod +x $@
+# What the tests start, each directly or through the emulator: the program, and one of their own.
+$(BUILD)/static/%/run/statefix: static-%
+	@test $* = $(MACHINE) || scripts/need-packages.sh emulator
+	+@$(call static_make,$*) $(BUILD)/static/$*/tests/unit/project_dump
+	@tests/static/launcher.sh $* $(BUILD)/static/$*/tests/unit/project_dump $(@D)/tests/unit/project_dump
+	@tests/static/launcher.sh $* $(BUILD)/static/statefix-linux-$* $@
 
 # The action reads commit.txt, to learn whether a commit that it is pinned to is this release.
 release:
@@ -56,10 +55,10 @@ old-root:
 	@scripts/need-packages.sh test static-test
 	@tests/static/old-root.sh $(TOOLS)/debian-11.tar
 
-test-dist: old-root $(BUILD)/static/$(MACHINE)/run check-macos check-versions check-workflows
+test-dist: old-root $(BUILD)/static/$(MACHINE)/run/statefix check-macos check-versions check-workflows
 	$(call static_pytest,$(MACHINE)) tests/static $(STATIC_SAMPLE) $(ARGS)
 
-test-release: old-root $(ARCHITECTURES:%=$(BUILD)/static/%/run)
+test-release: old-root $(ARCHITECTURES:%=$(BUILD)/static/%/run/statefix)
 	$(call static_pytest,x86_64) -n $(JOBS) tests/cli $(ARGS)
 	$(call static_pytest,x86_64) tests/static tests/real/test_ssh.py $(ARGS)
 	$(call static_pytest,aarch64) -n $(JOBS) tests/cli $(ARGS)

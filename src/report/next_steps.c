@@ -118,7 +118,7 @@ static bool is_unchecked(const struct plan *plan, const struct node *node)
     EACH (record, ties->records)
         if ((*record)->provider && record_holds(ties, *record))
             EACH (parent, (*record)->parents->members)
-                if ((*parent)->verdict == VERDICT_UNKNOWN)
+                if ((*parent)->verdict == VERDICT_UNKNOWN && !parent_lacks_probe(*parent))
                     return true;
     return ties_unlinked(ties) && !ties->traits->connection;
 }

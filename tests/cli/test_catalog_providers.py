@@ -6,7 +6,7 @@ Nothing here reads the catalog. A row is a type in each format, and what an entr
 import json
 
 import pytest
-from support.parents import SUBSCRIPTION, Sample, Terraform, sample, uuid
+from support.parents import SUBSCRIPTION, Pulumi, Sample, Terraform, sample, uuid
 from support.states import arn, kubeconfig
 
 GOOGLE = "https://www.googleapis.com/compute/v1"
@@ -501,6 +501,56 @@ def test_objects_go_with_their_own_cluster(sf, builder, name):
     assert (report.remove - {"via_lost"}, report.undecided) == ({lost, inside}, set())
 
 
+CREDENTIALS = {
+    "talos": (CLUSTERS["talos"], Row("talos_machine_configuration_apply", **TALOS)),
+    "sks": (CLUSTERS["sks"], Row("exoscale_sks_kubeconfig", cluster_id="u#")),
+    "rancher": (PROVISIONED["pools"], Row("rancher2_cluster_sync", cluster_id="c-m-#")),
+    "oke": (
+        CLUSTERS["oke"],
+        Row("data.oci_containerengine_cluster_kube_config", cluster_id="ocid1.cluster.oc1.iad.a#"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CREDENTIALS)
+@pytest.mark.parametrize("lookalike", [False, True])
+def test_a_clusters_own_credentials_do_not_explain_an_edge_to_it(sf, name, lookalike):
+    builder, (cluster, between) = Terraform(), CREDENTIALS[name]
+    if lookalike:
+        between = Row("aws_ssm_parameter", **between.attributes)
+    lost = cluster.add(builder, "lost", 1)
+    after = [lost, between.add(builder, "between", 1, after=[lost])]
+    secret = Row("kubernetes_secret").add(builder, "app", 1, after=after)
+    report = prune(sf, builder, lost)
+    assert secret in (report.undecided if lookalike else report.remove)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_talos_kubeconfig_gives_the_address_of_its_own_cluster(sf, number):
+    builder = Pulumi()
+    lost = Row("- talos:machine/Bootstrap", **TALOS).add(builder, "lost", 1)
+    attributes = {"kubernetes_client_configuration": {"host": API}, **TALOS}
+    config = Row("- talos:cluster/Kubeconfig", **attributes)
+    source = config.add(builder, "config", number, after=[lost])
+    settings = {"kubeconfig": kubeconfig(API.replace("#", str(number)))}
+    via = builder.provider("kubernetes", "via", settings, source)
+    secret = Row("- kubernetes:core/v1:Secret").add(builder, "app", 1, through=via)
+    assert (secret in prune(sf, builder, lost).remove) == (number == 1)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_static_ip_leads_to_its_own_lightsail_instance(sf, builder, number):
+    lost = HOSTS["lightsail"].add(builder, "lost", 1)
+    attachment = Row(
+        "aws_lightsail_static_ip_attachment aws:lightsail/StaticIpAttachment",
+        instance_name="web#",
+        ip_address="10.8.0.#",
+    ).add(builder, "ip", number)
+    via = builder.provider("docker", "via", {"host": f"ssh://10.8.0.{number}"}, attachment)
+    container = Row("docker_container docker:index/Container").add(builder, "web", 1, through=via)
+    assert (container in prune(sf, builder, lost).remove) == (number == 1)
+
+
 @pytest.mark.parametrize("name", [*PROVISIONED, *REGISTERED])
 def test_an_imported_cluster_outlives_its_entry_in_rancher(sf, name):
     builder = Terraform()
@@ -558,8 +608,8 @@ def test_a_healthy_stack_passes_with_one_line_about_what_has_no_probe(sf, builde
     Row(SETTINGS["kafka"][0]).add(builder, "orders", 1)
     shown = sf("scan", sf.write("state.json", builder), code=0).stdout
     assert "NO PROBE" in shown and "mount" in shown and "--assume-gone" in shown
-    assert not any(word in shown for word in ("UNKNOWN", "UNLINKED", "token", "orders"))
-    assert "token" in sf("scan", "state.json", "--all", code=0).stdout
+    assert not any(word in shown for word in ("UNKNOWN", "UNLINKED", "not checked", "orders"))
+    assert "token" not in shown and "token" in sf("scan", "state.json", "--all", code=0).stdout
 
 
 def test_strict_still_passes_when_only_a_container_has_no_probe(sf, builder):

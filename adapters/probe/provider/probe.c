@@ -163,8 +163,6 @@ static void ask_tool(struct probe_context *context, const struct inquiry *inquir
     EACH (request, *requests) {
         const struct question *question = (*request)->question;
 
-        if (question->inquiry != inquiry)
-            continue;
         refresh_add(&refresh, question->entry)->values_wanted |=
             has_fingerprint(inquiry, question->entry);
         EACH (witness, question->witnesses)
@@ -176,24 +174,33 @@ static void ask_tool(struct probe_context *context, const struct inquiry *inquir
                                     refresh.readings.count, text_plural(refresh.readings.count),
                                     text_or(refresh.failure, "succeeded")));
     EACH (request, *requests)
-        if ((*request)->question->inquiry == inquiry)
-            conclude(context, &refresh, *request);
+        conclude(context, &refresh, *request);
     arena_release(&scratch);
+}
+
+/* A kind in statefix.yaml may name this probe, and its requests then have no question. */
+static const struct inquiry *inquiry_of(const struct probe_request *request)
+{
+    return request->question ? request->question->inquiry : NULL;
 }
 
 static void ask(struct probe_context *context, const probe_request_list *requests)
 {
     EACH (request, *requests) {
-        /* A kind in statefix.yaml may name this probe, and then there is no question. */
-        const struct inquiry *inquiry = (*request)->question ? (*request)->question->inquiry : NULL;
+        const struct inquiry *inquiry = inquiry_of(*request);
+        probe_request_list own = {0};
 
         if (!inquiry || (*request)->evidence)
             continue;
-        if (inquiry->problem)
+        if (inquiry->problem) {
             probe_answer(context, *request, PROBE_UNKNOWN, "its provider cannot be asked: %s",
                          inquiry->problem);
-        else
-            ask_tool(context, inquiry, requests);
+            continue;
+        }
+        EACH (other, *requests)
+            if (inquiry_of(*other) == inquiry)
+                LIST_PUSH(context->arena, own, *other);
+        ask_tool(context, inquiry, &own);
     }
 }
 

@@ -172,7 +172,7 @@ lint:
 	clang-format --dry-run -Werror $(C_FILES)
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I {} \
-		clang-tidy --quiet {} -- -std=c11 $(ALL_CPPFLAGS)
+		scripts/tidy.sh $(TOOLS)/tidy {} -std=c11 $(ALL_CPPFLAGS)
 	$(PYTHON) scripts/check_layers.py
 	shellcheck .ci/run $(wildcard scripts/*.sh tests/*/*.sh tests/*/*/*.sh)
 	$(PYTHON) -m flake8 scripts tests

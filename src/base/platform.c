@@ -1,5 +1,5 @@
 /* macOS declares memset_s() only when asked. */
-#define __STDC_WANT_LIB_EXT1__ 1 /* NOLINT(bugprone-reserved-identifier) */
+#define __STDC_WANT_LIB_EXT1__ 1 /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
 
 #include "base/platform.h"
 

@@ -35,15 +35,16 @@ static void add_requests(struct state *state, struct probe_queue *queue)
 
         if (!could_learn(parent, asking))
             continue;
-        if (!state->inquiry)
-            state->inquiry = inquiry_open(state->evidence, state->store, &state->store_options);
-        if (!inquiry_entry(state->inquiry, parent))
+        if (!state->session)
+            state->session =
+                provider_session_open(state->evidence, state->store, &state->store_options);
+        if (!provider_session_entry(state->session, parent))
             continue;
-        parent->askable = !asking && !state->inquiry->problem;
+        parent->askable = !asking && !state->session->problem;
         if (!asking)
             continue;
 
-        struct probe_request *request = inquiry_request(state->inquiry, parent);
+        struct probe_request *request = provider_session_request(state->session, parent);
         parent->provider_request = request;
         parent->inner = false;
         LIST_PUSH(queue->arena, queue->open, request);
@@ -51,16 +52,16 @@ static void add_requests(struct state *state, struct probe_queue *queue)
 }
 
 /* A provider that is configured from values which are not known yet falls back to its defaults. */
-static void notice_replacement(struct state *state, const struct question *question)
+static void notice_replacement(struct state *state, const struct provider_query *query)
 {
-    const char *command = question->inquiry->project.command;
-    const char *target = quote_shell(
-        state->arena, arena_printf(state->arena, "-target=%s", question->entry->address));
+    const char *command = query->session->project.command;
+    const char *target =
+        quote_shell(state->arena, arena_printf(state->arena, "-target=%s", query->entry->address));
 
     state_notice(state,
                  "%s is due for replacement, and a plan of what lives in it fails until that is "
                  "done. If you mean to replace it, run `%s apply %s`, then `%s`, then `%s apply`",
-                 question->entry->brief, command, target,
+                 query->entry->brief, command, target,
                  state_command(state, "prune --parent-missing"), command);
 }
 
@@ -82,12 +83,12 @@ bool ask_providers(const state_list *states, struct probe_context *probes)
     probes_answer(probes, &queue);
     console->progress(NULL);
     EACH (request, asked) {
-        const struct question *question = (*request)->question;
+        const struct provider_query *query = (*request)->query;
 
-        if (question->due_for_replacement && question->parent->hosting)
+        if (query->due_for_replacement && query->parent->hosting)
             EACH (state, *states)
-                if ((*state)->inquiry == question->inquiry)
-                    notice_replacement(*state, question);
+                if ((*state)->session == query->session)
+                    notice_replacement(*state, query);
     }
     return true;
 }

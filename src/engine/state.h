@@ -31,8 +31,8 @@ struct state {
     struct catalog *catalog;
     struct surroundings *surroundings;
     struct evidence *evidence;
-    string_list idle_exclusions; /* those that match nothing */
-    struct inquiry *inquiry;     /* ask.c's own */
+    string_list idle_exclusions;      /* those that match nothing */
+    struct provider_session *session; /* ask.c's own */
     struct plan *plan;
     struct state_report report;
 };

@@ -53,7 +53,7 @@ struct probe_request {
     const struct fields *fields;
     const struct siblings *siblings; /* when the state records no scope; may be NULL */
     const struct ssh_route *route;   /* for the SSH probe */
-    struct question *question;       /* for the provider probe, and its own */
+    struct provider_query *query;    /* for the provider probe, and its own */
     const json_t *check;             /* for a check from the configuration */
 
     /*
@@ -70,8 +70,8 @@ struct probe_request {
     int64_t answered;     /* instant_ticks() when the result came */
     int64_t created;      /* of the live object, or 0 */
     const char *unique;   /* its unique id, or NULL */
-    bool missed; /* with PROBE_UNKNOWN: its provider reports it deleted, which nothing confirms */
-    bool renewed;         /* the probe itself has shown that what is present is a namesake */
+    bool missed;  /* with PROBE_UNKNOWN: its provider reports it deleted, which nothing confirms */
+    bool renewed; /* the probe itself has shown that what is present is a namesake */
 
     /*
      * Only with PROBE_UNKNOWN: the check could have found the object alive, but something other

@@ -1,4 +1,4 @@
-/* Puts all of a state's questions to one run of its tool, and weighs the answers. */
+/* Puts all of a state's requests to one run of its tool, and weighs the answers. */
 #include "adapters/probe/probes.h"
 #include "adapters/probe/provider/witness.h"
 
@@ -6,69 +6,71 @@
 #include "base/text.h"
 #include "model/format.h"
 
-static bool is_pulumi(const struct inquiry *inquiry)
+static bool is_pulumi(const struct provider_session *session)
 {
-    return text_is(inquiry->evidence->graph->format->name, "pulumi");
+    return text_is(session->evidence->graph->format->name, "pulumi");
 }
 
-struct inquiry *inquiry_open(struct evidence *evidence, const struct store *store,
-                             const struct store_options *options)
+struct provider_session *provider_session_open(struct evidence *evidence, const struct store *store,
+                                               const struct store_options *options)
 {
-    struct inquiry *inquiry = ARENA_NEW(evidence->arena, struct inquiry);
+    struct provider_session *session = ARENA_NEW(evidence->arena, struct provider_session);
     struct error err;
 
-    *inquiry = (struct inquiry){.evidence = evidence, .store = store};
-    if (store_project_tool(store, evidence->graph->format->name, options, &inquiry->project, &err) <
+    *session = (struct provider_session){.evidence = evidence, .store = store};
+    if (store_project_tool(store, evidence->graph->format->name, options, &session->project, &err) <
         0)
-        inquiry->problem = arena_strdup(evidence->arena, err.text);
+        session->problem = arena_strdup(evidence->arena, err.text);
     EACH (node, evidence->graph->nodes)
         if ((*node)->superseded)
-            *map_place(evidence->arena, &inquiry->twinned, (*node)->address) = *node;
-    return inquiry;
+            *map_place(evidence->arena, &session->twinned, (*node)->address) = *node;
+    return session;
 }
 
-const struct node *inquiry_entry(const struct inquiry *inquiry, const struct parent *parent)
+const struct node *provider_session_entry(const struct provider_session *session,
+                                          const struct parent *parent)
 {
     EACH (each, parent->entries) {
         const struct node *node = *each;
 
         /* Neither tool says which of two twins it has read. */
         if (!node->data && !node->external && !node->component && node->provider &&
-            !map_get(&inquiry->twinned, node->address) &&
-            !text_among(&inquiry->evidence->catalog->unbelieved, node->provider->package))
+            !map_get(&session->twinned, node->address) &&
+            !text_among(&session->evidence->catalog->unbelieved, node->provider->package))
             return node;
     }
     return NULL;
 }
 
-struct probe_request *inquiry_request(struct inquiry *inquiry, const struct parent *parent)
+struct probe_request *provider_session_request(struct provider_session *session,
+                                               const struct parent *parent)
 {
-    struct arena *arena = inquiry->evidence->arena;
+    struct arena *arena = session->evidence->arena;
     struct probe_request *request = ARENA_NEW(arena, struct probe_request);
-    struct question *question = ARENA_NEW(arena, struct question);
-    const struct node *entry = inquiry_entry(inquiry, parent);
+    struct provider_query *query = ARENA_NEW(arena, struct provider_query);
+    const struct node *entry = provider_session_entry(session, parent);
 
-    *question = (struct question){inquiry, parent, entry, witnesses_for(inquiry, entry)};
-    *request = (struct probe_request){.probe = provider_probe.name, .question = question};
+    *query = (struct provider_query){session, parent, entry, witnesses_for(session, entry)};
+    *request = (struct probe_request){.probe = provider_probe.name, .query = query};
     return request;
 }
 
-static const struct node *find_witness(struct refresh *refresh, const struct question *question)
+static const struct node *find_witness(struct refresh *refresh, const struct provider_query *query)
 {
-    EACH (node, question->witnesses) {
+    EACH (node, query->witnesses) {
         const struct reading *reading = refresh_add(refresh, *node);
 
-        if (reading->sighting == SIGHTING_FOUND &&
-            (has_unique_id(question->inquiry, *node) ||
-             reading_likeness(question->inquiry, reading) == LIKENESS_SAME))
+        if (reading->result == READ_FOUND &&
+            (has_unique_id(query->session, *node) ||
+             reading_likeness(query->session, reading) == LIKENESS_SAME))
             return *node;
     }
     return NULL;
 }
 
-static const char *lack_of_witness(const struct question *question)
+static const char *lack_of_witness(const struct provider_query *query)
 {
-    return question->witnesses.count
+    return query->witnesses.count
                ? "nothing else was found that would show that the credentials are this account's"
                : "the state has nothing else that could show that the credentials are this "
                  "account's";
@@ -85,9 +87,9 @@ static bool may_have_moved(struct arena *arena, const struct parent *parent)
 static void conclude_deleted(struct probe_context *context, struct refresh *refresh,
                              struct probe_request *request)
 {
-    const struct node *witness = find_witness(refresh, request->question);
+    const struct node *witness = find_witness(refresh, request->query);
 
-    request->missed = !witness || may_have_moved(refresh->scratch, request->question->parent);
+    request->missed = !witness || may_have_moved(refresh->scratch, request->query->parent);
     if (!request->missed)
         probe_answer(context, request, PROBE_ABSENT, "`%s` finds %s, and reports this one deleted",
                      refresh->name, witness->brief);
@@ -95,80 +97,80 @@ static void conclude_deleted(struct probe_context *context, struct refresh *refr
         probe_answer(context, request, PROBE_UNKNOWN, "`%s` reports it deleted, but %s",
                      refresh->name,
                      witness ? "so it would if it had been moved to another resource group"
-                             : lack_of_witness(request->question));
+                             : lack_of_witness(request->query));
 }
 
 static void conclude_found(struct probe_context *context, struct refresh *refresh,
                            struct probe_request *request, const struct reading *reading)
 {
-    struct question *question = request->question;
+    struct provider_query *query = request->query;
 
-    question->due_for_replacement = reading->due_for_replacement;
-    if (reading_likeness(question->inquiry, reading) != LIKENESS_OTHER) {
+    query->due_for_replacement = reading->due_for_replacement;
+    if (reading_likeness(query->session, reading) != LIKENESS_OTHER) {
         probe_answer(context, request, PROBE_PRESENT, "`%s` finds it", refresh->name);
         return;
     }
-    request->renewed = is_read_by_path(question->parent) || find_witness(refresh, question);
+    request->renewed = is_read_by_path(query->parent) || find_witness(refresh, query);
     if (request->renewed)
         probe_answer(context, request, PROBE_PRESENT,
                      "`%s` finds one of that name, with another unique id", refresh->name);
     else
         probe_answer(context, request, PROBE_UNKNOWN,
                      "`%s` finds one of that name with another unique id, but %s", refresh->name,
-                     lack_of_witness(question));
+                     lack_of_witness(query));
 }
 
 /* What the tool said is not repeated, so the user is told how to hear it. */
 static void conclude_unread(struct probe_context *context, struct refresh *refresh,
                             struct probe_request *request, const struct reading *reading)
 {
-    const struct inquiry *inquiry = request->question->inquiry;
+    const struct provider_session *session = request->query->session;
     struct arena *scratch = refresh->scratch;
-    const char *target = arena_printf(scratch, "%s-target=%s", is_pulumi(inquiry) ? "-" : "",
+    const char *target = arena_printf(scratch, "%s-target=%s", is_pulumi(session) ? "-" : "",
                                       reading->node->address);
-    const char *command = is_pulumi(inquiry)
+    const char *command = is_pulumi(session)
                               ? arena_printf(scratch, "refresh --preview-only --stack %s",
-                                             quote_shell(scratch, inquiry->store->stack))
+                                             quote_shell(scratch, session->store->stack))
                               : "plan";
 
-    probe_answer(
-        context, request, PROBE_UNKNOWN, "`%s` %s; to see why, run `%s %s %s`", refresh->name,
-        reading->sighting == SIGHTING_FAILED ? "could not read it"
-                                             : text_or(refresh->failure, "did not read it"),
-        inquiry->project.command, command, quote_shell(scratch, target));
+    probe_answer(context, request, PROBE_UNKNOWN, "`%s` %s; to see why, run `%s %s %s`",
+                 refresh->name,
+                 reading->result == READ_FAILED ? "could not read it"
+                                                : text_or(refresh->failure, "did not read it"),
+                 session->project.command, command, quote_shell(scratch, target));
 }
 
 static void conclude(struct probe_context *context, struct refresh *refresh,
                      struct probe_request *request)
 {
-    const struct reading *reading = refresh_add(refresh, request->question->entry);
+    const struct reading *reading = refresh_add(refresh, request->query->entry);
 
-    if (reading->sighting == SIGHTING_DELETED)
+    if (reading->result == READ_DELETED)
         conclude_deleted(context, refresh, request);
-    else if (reading->sighting == SIGHTING_FOUND)
+    else if (reading->result == READ_FOUND)
         conclude_found(context, refresh, request, reading);
-    else if (reading->sighting == SIGHTING_FOREIGN)
+    else if (reading->result == READ_FOREIGN)
         probe_answer(context, request, PROBE_UNKNOWN,
                      "`%s` works on a state in which it has another id", refresh->name);
     else
         conclude_unread(context, refresh, request, reading);
 }
 
-static void ask_tool(struct probe_context *context, const struct inquiry *inquiry,
+static void ask_tool(struct probe_context *context, const struct provider_session *session,
                      const probe_request_list *requests)
 {
     struct arena scratch = {0};
-    struct refresh refresh = {.inquiry = inquiry, .scratch = &scratch};
+    struct refresh refresh = {.session = session, .scratch = &scratch};
 
     EACH (request, *requests) {
-        const struct question *question = (*request)->question;
+        const struct provider_query *query = (*request)->query;
 
-        refresh_add(&refresh, question->entry)->values_wanted |=
-            has_fingerprint(inquiry, question->entry);
-        EACH (witness, question->witnesses)
-            refresh_add(&refresh, *witness)->values_wanted |= !has_unique_id(inquiry, *witness);
+        refresh_add(&refresh, query->entry)->values_wanted |=
+            has_fingerprint(session, query->entry);
+        EACH (witness, query->witnesses)
+            refresh_add(&refresh, *witness)->values_wanted |= !has_unique_id(session, *witness);
     }
-    (is_pulumi(inquiry) ? refresh_pulumi : refresh_terraform)(&refresh);
+    (is_pulumi(session) ? refresh_pulumi : refresh_terraform)(&refresh);
     if (context->trace)
         context->trace(arena_printf(&scratch, "`%s` of %zu target%s %s", refresh.name,
                                     refresh.readings.count, text_plural(refresh.readings.count),
@@ -178,29 +180,24 @@ static void ask_tool(struct probe_context *context, const struct inquiry *inquir
     arena_release(&scratch);
 }
 
-/* A kind in statefix.yaml may name this probe, and its requests then have no question. */
-static const struct inquiry *inquiry_of(const struct probe_request *request)
-{
-    return request->question ? request->question->inquiry : NULL;
-}
-
 static void ask(struct probe_context *context, const probe_request_list *requests)
 {
     EACH (request, *requests) {
-        const struct inquiry *inquiry = inquiry_of(*request);
-        probe_request_list own = {0};
-
-        if (!inquiry || (*request)->evidence)
+        /* A kind in statefix.yaml may name this probe, and its requests then have no query. */
+        if (!(*request)->query || (*request)->evidence)
             continue;
-        if (inquiry->problem) {
+
+        const struct provider_session *session = (*request)->query->session;
+        probe_request_list own = {0};
+        if (session->problem) {
             probe_answer(context, *request, PROBE_UNKNOWN, "its provider cannot be asked: %s",
-                         inquiry->problem);
+                         session->problem);
             continue;
         }
         EACH (other, *requests)
-            if (inquiry_of(*other) == inquiry)
+            if ((*other)->query && (*other)->query->session == session)
                 LIST_PUSH(context->arena, own, *other);
-        ask_tool(context, inquiry, &own);
+        ask_tool(context, session, &own);
     }
 }
 

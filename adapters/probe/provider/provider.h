@@ -9,7 +9,7 @@
 #include "model/evidence.h"
 
 /* One state, and the tool that can refresh it. */
-struct inquiry {
+struct provider_session {
     struct evidence *evidence;
     const struct store *store;
     struct project_tool project;
@@ -18,21 +18,23 @@ struct inquiry {
     struct map candidates; /* witness.c's memo */
 };
 
-struct question {
-    struct inquiry *inquiry;
+struct provider_query {
+    struct provider_session *session;
     const struct parent *parent;
     const struct node *entry;
     node_list witnesses;
     bool due_for_replacement; /* part of the answer */
 };
 
-struct inquiry *inquiry_open(struct evidence *evidence, const struct store *store,
-                             const struct store_options *options);
+struct provider_session *provider_session_open(struct evidence *evidence, const struct store *store,
+                                               const struct store_options *options);
 
 /* The entry of the parent about which its provider would be believed, or NULL. */
-const struct node *inquiry_entry(const struct inquiry *inquiry, const struct parent *parent);
+const struct node *provider_session_entry(const struct provider_session *session,
+                                          const struct parent *parent);
 
 /* For the probe queue. The parent must have such an entry. */
-struct probe_request *inquiry_request(struct inquiry *inquiry, const struct parent *parent);
+struct probe_request *provider_session_request(struct provider_session *session,
+                                               const struct parent *parent);
 
 #endif

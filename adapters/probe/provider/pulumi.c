@@ -14,13 +14,13 @@ static void read_event(struct refresh *refresh, struct span event)
                                  : NULL;
 
     if (failed)
-        failed->sighting = SIGHTING_FAILED;
-    if (!reading || reading->sighting != SIGHTING_NONE)
+        failed->result = READ_FAILED;
+    if (!reading || reading->result != READ_NONE)
         return;
     if (span_equals(op, "delete")) {
-        reading->sighting = SIGHTING_DELETED;
+        reading->result = READ_DELETED;
     } else if (span_is_object(span_get(step, "new"))) {
-        reading->sighting = SIGHTING_FOUND;
+        reading->result = READ_FOUND;
         reading->values = span_get(span_get(step, "new"), "outputs");
     }
     refresh_check_id(refresh, reading, span_get(span_get(step, "old"), "id"));
@@ -31,7 +31,7 @@ void refresh_pulumi(struct refresh *refresh)
     static const char *const environment[] = {"PULUMI_ENABLE_STREAMING_JSON_PREVIEW=true", NULL};
     const char *const words[] = {"refresh", "--preview-only",
                                  "--json",  "--non-interactive",
-                                 "--stack", refresh->inquiry->store->stack};
+                                 "--stack", refresh->session->store->stack};
     struct arena *scratch = refresh->scratch;
     string_list arguments = {0};
 

@@ -20,7 +20,7 @@ struct reading *refresh_add(struct refresh *refresh, const struct node *node)
 event_list refresh_run(struct refresh *refresh, string_list arguments,
                        const char *const *environment)
 {
-    const struct native_tool *tool = refresh->inquiry->project.tool;
+    const struct native_tool *tool = refresh->session->project.tool;
     struct arena *scratch = refresh->scratch;
     struct process process = {.environment = environment};
     struct error withheld; /* it quotes the tool, whose messages can hold secrets */
@@ -55,10 +55,10 @@ void refresh_check_id(const struct refresh *refresh, struct reading *reading, st
 {
     const char *theirs = span_text(refresh->scratch, id);
     const char *ours = text_or(
-        reading->node->id, entry_attribute(refresh->inquiry->evidence->graph, reading->node, "id"));
+        reading->node->id, entry_attribute(refresh->session->evidence->graph, reading->node, "id"));
 
     if (theirs && ours && !text_is(theirs, ours))
-        reading->sighting = SIGHTING_FOREIGN;
+        reading->result = READ_FOREIGN;
 }
 
 const char *entry_attribute(struct graph *graph, const struct node *node, const char *name)

@@ -4,26 +4,26 @@
 
 #include "adapters/probe/provider/provider.h"
 
-enum sighting {
-    SIGHTING_NONE, /* the run did not get to it */
-    SIGHTING_FAILED,
-    SIGHTING_FOREIGN, /* the tool's state has another object at that address */
-    SIGHTING_FOUND,
-    SIGHTING_DELETED,
+enum read_result {
+    READ_NONE, /* the run did not get to it */
+    READ_FAILED,
+    READ_FOREIGN, /* the tool's state has another object at that address */
+    READ_FOUND,
+    READ_DELETED,
 };
 
 struct reading {
     const struct node *node;
     bool values_wanted;
 
-    enum sighting sighting;
+    enum read_result result;
     bool unchanged;     /* is known to be as the state has it */
     struct span values; /* as they are now; may be missing, and may hold secrets */
     bool due_for_replacement;
 };
 
 struct refresh {
-    const struct inquiry *inquiry;
+    const struct provider_session *session;
     struct arena *scratch; /* holds all that the tool printed */
     LIST(struct reading *) readings;
     struct map by_address;

@@ -50,8 +50,8 @@ static void read_error(struct refresh *refresh, struct span diagnostic)
     struct reading *reading = refresh_find(refresh, span_get(diagnostic, "address"));
     const char *summary = span_text(refresh->scratch, span_get(diagnostic, "summary"));
 
-    if (reading && reading->sighting == SIGHTING_NONE)
-        reading->sighting = SIGHTING_FAILED;
+    if (reading && reading->result == READ_NONE)
+        reading->result = READ_FAILED;
     for (size_t i = 0; summary && i < COUNT_OF(known_errors); i++)
         if (text_starts(summary, known_errors[i].summary))
             refresh->failure = known_errors[i].failure;
@@ -95,12 +95,12 @@ static void conclude(struct plan_log *log, struct reading *reading)
     const struct progress *progress = progress_of(log, reading);
     bool lost_id = progress->had_id && !progress->has_id;
 
-    if (!progress->completed || reading->sighting == SIGHTING_FOREIGN)
+    if (!progress->completed || reading->result == READ_FOREIGN)
         return;
     if (progress->deleted || (lost_id && !log->summarised && !progress->drifted))
-        reading->sighting = SIGHTING_DELETED;
+        reading->result = READ_DELETED;
     else if (progress->has_id || (log->summarised && !lost_id))
-        reading->sighting = SIGHTING_FOUND;
+        reading->result = READ_FOUND;
     reading->unchanged = log->summarised && !progress->drifted;
 }
 
@@ -133,7 +133,7 @@ static const char *make_plan_file(struct refresh *refresh)
     EACH (reading, refresh->readings)
         wanted |= (*reading)->values_wanted;
 
-    int fd = wanted && !refresh->inquiry->project.runs_remotely ? mkstemp(path) : -1;
+    int fd = wanted && !refresh->session->project.runs_remotely ? mkstemp(path) : -1;
     if (fd < 0)
         return NULL;
     cleanup_add(path);
@@ -151,7 +151,7 @@ void refresh_terraform(struct refresh *refresh)
     bool values_missing = false;
 
     refresh->name =
-        arena_printf(scratch, "%s plan", path_name(refresh->inquiry->project.tool->binary));
+        arena_printf(scratch, "%s plan", path_name(refresh->session->project.tool->binary));
     for (size_t i = 0; i < COUNT_OF(words); i++)
         LIST_PUSH(scratch, arguments, words[i]);
     if (plan_file)
@@ -168,7 +168,7 @@ void refresh_terraform(struct refresh *refresh)
 
         conclude(&log, reading);
         values_missing |=
-            reading->values_wanted && reading->sighting == SIGHTING_FOUND && !reading->unchanged;
+            reading->values_wanted && reading->result == READ_FOUND && !reading->unchanged;
     }
     if (!plan_file)
         return;

@@ -14,15 +14,15 @@
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdefABCDEF"
 
-static const char *attribute(const struct inquiry *inquiry, const struct node *node,
+static const char *attribute(const struct provider_session *session, const struct node *node,
                              const char *name)
 {
-    return entry_attribute(inquiry->evidence->graph, node, name);
+    return entry_attribute(session->evidence->graph, node, name);
 }
 
-static const struct kind *kind_of(const struct inquiry *inquiry, const struct node *node)
+static const struct kind *kind_of(const struct provider_session *session, const struct node *node)
 {
-    const struct parent *self = ties_of(inquiry->evidence, node)->self;
+    const struct parent *self = ties_of(session->evidence, node)->self;
 
     return self ? self->kind : NULL;
 }
@@ -56,10 +56,10 @@ static bool looks_generated(struct arena *arena, const char *id)
     return false;
 }
 
-bool has_unique_id(const struct inquiry *inquiry, const struct node *node)
+bool has_unique_id(const struct provider_session *session, const struct node *node)
 {
-    struct arena *arena = inquiry->evidence->arena;
-    const char *id = text_or(node->id, attribute(inquiry, node, "id"));
+    struct arena *arena = session->evidence->arena;
+    const char *id = text_or(node->id, attribute(session, node, "id"));
 
     if (!id || is_path(id))
         return id != NULL;
@@ -77,43 +77,44 @@ bool has_unique_id(const struct inquiry *inquiry, const struct node *node)
 }
 
 /* The nth of its kind's fingerprints, and after those its unique id. */
-static const char *fingerprint(const struct inquiry *inquiry, const struct kind *kind,
+static const char *fingerprint(const struct provider_session *session, const struct kind *kind,
                                const struct node *node, size_t n)
 {
     if (n < kind->fingerprints.count)
-        return attribute(inquiry, node, kind->fingerprints.items[n]);
+        return attribute(session, node, kind->fingerprints.items[n]);
 
-    struct fields fields = fields_read(inquiry->evidence->graph, node, &kind->locating);
+    struct fields fields = fields_read(session->evidence->graph, node, &kind->locating);
     return fields_get(&fields, "unique");
 }
 
-bool has_fingerprint(const struct inquiry *inquiry, const struct node *node)
+bool has_fingerprint(const struct provider_session *session, const struct node *node)
 {
-    const struct kind *kind = kind_of(inquiry, node);
+    const struct kind *kind = kind_of(session, node);
 
     for (size_t n = 0; kind && n <= kind->fingerprints.count; n++) {
-        const char *value = fingerprint(inquiry, kind, node, n);
+        const char *value = fingerprint(session, kind, node, n);
 
         /* Keycloak lets a realm's id be its name. */
-        if (value && !text_is(value, attribute(inquiry, node, "id")))
+        if (value && !text_is(value, attribute(session, node, "id")))
             return true;
     }
     return false;
 }
 
-enum likeness reading_likeness(const struct inquiry *inquiry, const struct reading *reading)
+enum likeness reading_likeness(const struct provider_session *session,
+                               const struct reading *reading)
 {
-    const struct kind *kind = kind_of(inquiry, reading->node);
+    const struct kind *kind = kind_of(session, reading->node);
     struct node fresh = {.type = reading->node->type, .values = reading->values};
     enum likeness likeness = LIKENESS_UNKNOWN;
 
-    if (!has_fingerprint(inquiry, reading->node))
+    if (!has_fingerprint(session, reading->node))
         return LIKENESS_UNKNOWN;
     if (reading->unchanged)
         return LIKENESS_SAME;
     for (size_t n = 0; n <= kind->fingerprints.count; n++) {
-        const char *old = fingerprint(inquiry, kind, reading->node, n);
-        const char *new = fingerprint(inquiry, kind, &fresh, n);
+        const char *old = fingerprint(session, kind, reading->node, n);
+        const char *new = fingerprint(session, kind, &fresh, n);
 
         if (!old || !new || text_is(new, "[secret]"))
             continue;
@@ -128,51 +129,51 @@ enum likeness reading_likeness(const struct inquiry *inquiry, const struct readi
  * A provider that is set to another region still finds what is global. A path names its own region,
  * and there it is the project that counts.
  */
-static const char *scope_of(const struct inquiry *inquiry, const struct node *node)
+static const char *scope_of(const struct provider_session *session, const struct node *node)
 {
     const char *pattern = "arn:{partition}:{service}:{region}:*";
-    struct arena *arena = inquiry->evidence->arena;
-    const struct parent *self = ties_of(inquiry->evidence, node)->self;
-    const char *arn = attribute(inquiry, node, "arn");
+    struct arena *arena = session->evidence->arena;
+    const struct parent *self = ties_of(session->evidence, node)->self;
+    const char *arn = attribute(session, node, "arn");
     struct fields fields = {0};
 
-    if (is_path(attribute(inquiry, node, "id")) || (self && is_read_by_path(self)))
-        return text_or(attribute(inquiry, node, "project"), "");
+    if (is_path(attribute(session, node, "id")) || (self && is_read_by_path(self)))
+        return text_or(attribute(session, node, "project"), "");
     fields_match(arena, &fields, &(string_list){&pattern, 1, 1}, arn);
     return text_lower(arena, text_or(fields_get(&fields, "region"),
-                                     text_or(attribute(inquiry, node, "region"), "")));
+                                     text_or(attribute(session, node, "region"), "")));
 }
 
-static bool could_testify(const struct inquiry *inquiry, const struct node *node,
+static bool could_testify(const struct provider_session *session, const struct node *node,
                           const struct node *entry)
 {
     return node->provider == entry->provider && !node->data && !node->external &&
-           !node->component && !map_get(&inquiry->twinned, node->address) &&
-           text_is(scope_of(inquiry, node), scope_of(inquiry, entry)) &&
-           (has_unique_id(inquiry, node) || has_fingerprint(inquiry, node));
+           !node->component && !map_get(&session->twinned, node->address) &&
+           text_is(scope_of(session, node), scope_of(session, entry)) &&
+           (has_unique_id(session, node) || has_fingerprint(session, node));
 }
 
 /*
  * Some types are never really read, and are found with any credentials. Those in the catalog are
  * read, and so is a type of which one was just reported deleted.
  */
-static const node_list *candidates_for(struct inquiry *inquiry, const struct node *entry)
+static const node_list *candidates_for(struct provider_session *session, const struct node *entry)
 {
-    struct arena *arena = inquiry->evidence->arena;
-    void **place = map_place(arena, &inquiry->candidates,
+    struct arena *arena = session->evidence->arena;
+    void **place = map_place(arena, &session->candidates,
                              arena_printf(arena, "%zu %s %s", entry->provider->index, entry->type,
-                                          scope_of(inquiry, entry)));
+                                          scope_of(session, entry)));
 
     if (*place)
         return *place;
 
     node_list *found = *place = ARENA_NEW(arena, node_list);
     EACH (user, entry->provider->users) {
-        const struct kind *kind = kind_of(inquiry, *user);
+        const struct kind *kind = kind_of(session, *user);
         bool is_read = text_is((*user)->type, entry->type) || (kind && !kind->general) ||
-                       ties_of(inquiry->evidence, *user)->traits->proves_scope;
+                       ties_of(session->evidence, *user)->traits->proves_scope;
 
-        if (found->count < MOST_CANDIDATES && is_read && could_testify(inquiry, *user, entry))
+        if (found->count < MOST_CANDIDATES && is_read && could_testify(session, *user, entry))
             LIST_PUSH(arena, *found, *user);
     }
     return found;
@@ -199,21 +200,21 @@ static void add_witness(struct arena *arena, node_list *witnesses, struct node *
     LIST_PUSH(arena, *witnesses, node);
 }
 
-node_list witnesses_for(struct inquiry *inquiry, const struct node *entry)
+node_list witnesses_for(struct provider_session *session, const struct node *entry)
 {
-    struct arena *arena = inquiry->evidence->arena;
-    const node_list *candidates = candidates_for(inquiry, entry);
+    struct arena *arena = session->evidence->arena;
+    const node_list *candidates = candidates_for(session, entry);
     node_list witnesses = {0};
 
     /* What it was built on is real too, since the service knows it by its id. */
     EACH (edge, entry->edges)
         for (size_t i = 0; i < edge->target->members.count && i < MOST_CANDIDATES; i++) {
             struct node *base = edge->target->members.items[i];
-            const char *id = attribute(inquiry, base, "id");
+            const char *id = attribute(session, base, "id");
 
             if (id && base != entry && witnesses.count < MOST_WITNESSES / 2 &&
-                could_testify(inquiry, base, entry) &&
-                value_any_text(inquiry->evidence->graph, entry, ends_with_id,
+                could_testify(session, base, entry) &&
+                value_any_text(session->evidence->graph, entry, ends_with_id,
                                arena_strdup(arena, id)))
                 add_witness(arena, &witnesses, base);
         }

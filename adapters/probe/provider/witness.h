@@ -15,16 +15,17 @@ enum likeness {
 };
 
 /* A few entries that could be witnesses for this one. */
-node_list witnesses_for(struct inquiry *inquiry, const struct node *entry);
+node_list witnesses_for(struct provider_session *session, const struct node *entry);
 
 /* Whether the service made up the entry's id, so that finding anything by it is finding it. */
-bool has_unique_id(const struct inquiry *inquiry, const struct node *node);
+bool has_unique_id(const struct provider_session *session, const struct node *node);
 
 /* Whether the catalog knows a value of the entry that tells it from a namesake. */
-bool has_fingerprint(const struct inquiry *inquiry, const struct node *node);
+bool has_fingerprint(const struct provider_session *session, const struct node *node);
 
 /* What those values say of what was read. */
-enum likeness reading_likeness(const struct inquiry *inquiry, const struct reading *reading);
+enum likeness reading_likeness(const struct provider_session *session,
+                               const struct reading *reading);
 
 /* Whether it is read by a path that names its project or subscription, whatever the credentials. */
 bool is_read_by_path(const struct parent *parent);

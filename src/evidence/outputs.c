@@ -16,6 +16,7 @@ struct question {
 
 struct finding {
     const struct layer *layer;
+    const char *value; /* what earlier versions must have given too, to count */
     const struct parent *parent; /* the layer's own; or NULL */
     bool by_address;
     bool is_settled; /* this version gave the value, so that no earlier one has a say */
@@ -56,20 +57,25 @@ static size_t count_with_role(const struct evidence *evidence, const char *role)
     return count;
 }
 
-static struct finding find_in(const struct question *question, const struct layer *layer)
+static struct finding find_in(const struct question *question, const struct layer *layer, const char *sought)
 {
     const struct origin *origin = question->origin;
     struct graph *graph = layer->evidence->graph;
     const char *own = graph->format->output(graph, origin->output, origin->attribute);
-    const char *value = text_or(question->recorded, own);
-    struct finding finding = {layer, address_owner(layer->evidence, value, question->role)};
+    const char *value = text_or(sought, own);
+    struct finding finding = {layer, value, address_owner(layer->evidence, value, question->role)};
 
     finding.by_address = finding.parent;
     if (!finding.parent)
         finding.parent = parent_by_files(question, layer, value);
-    /* A refresh drops a vanished cluster, but may leave the outputs that tell of it. */
+    /*
+     * `state rm` takes a parent and leaves the outputs that tell of it. But an IP address that is
+     * still given out may have passed to something else.
+     */
     finding.is_settled =
-        finding.parent || (text_is(value, own) && count_with_role(layer->evidence, question->role));
+        finding.parent ||
+        (text_is(value, own) && (count_with_role(layer->evidence, question->role) ||
+                                 !is_host_name(text_or(address_host(graph->arena, value), value))));
     return finding;
 }
 
@@ -82,7 +88,7 @@ static bool was_switched(const struct question *question, const struct finding *
     if (question->recorded || count_with_role(now->layer->evidence, question->role) < 2)
         return false;
     for (size_t age = 1; (older = layer_of(question, age)); age++) {
-        const struct parent *then = find_in(question, older).parent;
+        const struct parent *then = find_in(question, older, NULL).parent;
 
         if (then && !text_is(then->key, now->parent->key) &&
             map_get(&now->layer->evidence->parents_by_key, then->key))
@@ -94,11 +100,11 @@ static bool was_switched(const struct question *question, const struct finding *
 static struct parent *parent_in_layer(const struct question *question, struct trace *trace)
 {
     struct evidence *evidence = question->evidence;
-    struct finding finding = {0};
+    struct finding finding = {.value = question->recorded};
     const struct layer *layer;
 
     for (size_t age = 0; !finding.is_settled && (layer = layer_of(question, age)); age++)
-        finding = find_in(question, layer);
+        finding = find_in(question, layer, finding.value);
     if (!finding.parent || !finding.parent->kind)
         return NULL;
 

@@ -169,8 +169,12 @@ static void read_kubeconfig(struct reading *reading)
 
     reading->trace.broken = path.broken ? path.broken : name.broken;
     reading->trace.assumed |= name.assumed || (!context && path.assumed);
-    if (take(reading, name, "context") || (!context && take(reading, path, "kubeconfig")) ||
-        (!context && file && file->text && read_written_file(reading, file->text)))
+    /* A cluster that is named overrides the context's, and a context the file's current one. */
+    if (!cluster && take(reading, name, "context"))
+        return;
+    if (!cluster && !context &&
+        (take(reading, path, "kubeconfig") ||
+         (file && file->text && read_written_file(reading, file->text))))
         return;
     if (file && file->text)
         LIST_PUSH(reading->evidence->arena, paths, file->text);
@@ -180,6 +184,7 @@ static void read_kubeconfig(struct reading *reading)
     struct clues clues = clues_of(kubeconfig_choose(reading->evidence->arena, config, name.server,
                                                     cluster ? cluster->text : NULL));
     clues.outputs = name.outputs;
+    clues.choice.context_name = cluster ? NULL : clues.choice.context_name;
     reading->trace.is_ambient = !context;
     reading->placement->context = name.server;
     reading->trace.is_set = true;

@@ -162,6 +162,14 @@ class TestTerragrunt:
         use_tool(sf, "terragrunt", "sys.exit('a is a dependency of b but detected no outputs.')")
         assert "apply that unit first" in sf.error("scan")
 
+    def test_an_older_version_counts_only_for_the_value_that_was_given_last(self, sf, aws):
+        unit = self.apps(sf)
+        sf.write("base/terraform.tfstate.backup", layer("shop", given=endpoint("shop")))
+        sf.write("base/terraform.tfstate", DESTROYED)
+        assert sf.scan(unit).remove == {APP}
+        sf.write("base/terraform.tfstate", layer(given="https://hub.example"))
+        assert not sf.scan(unit, code=0).remove
+
     def test_an_output_that_was_switched_may_not_have_been_followed(self, sf, aws):
         unit, aws.clusters["old"] = self.apps(sf), LONG_AGO
         sf.write("base/terraform.tfstate", layer("old", "shop", given=endpoint("shop")))

@@ -60,6 +60,8 @@ def test_a_default_may_have_been_overridden_and_a_tfvars_value_not(sf, block, af
         (f'host = {BLUE}.tags["hub"]', [BLUE], PROBABLE),
         (f'host = "https://hub.example/clusters/${{{BLUE}.name}}"', [BLUE], PROBABLE),
         (f'host = "https://${{{BLUE}.name}}.vcluster.example"', [BLUE], PROBABLE),
+        (f'config_context = {BLUE}.arn\nconfig_context_cluster = "hub"', [BLUE], "undecided"),
+        (f'config_context = "{arn("eks", "cluster/blue")}"\nconfig_context_cluster = "hub"', [], "stays"),
         (TOKEN.format('"blue", "--output", "json"', ""), [], "remove"),
         (TOKEN.format('"blue", "--profile", "other"', ""), [], PROBABLE),
         (TOKEN.format('"blue", "--region", var.unset', ""), [], PROBABLE),

@@ -8,7 +8,7 @@
 /* Numbers are given out again, and a loopback address is a different machine for everyone. */
 bool is_host_name(const char *host)
 {
-    return host[strspn(host, "0123456789.")] && !strchr(host, ':') && !is_loopback(host);
+    return host && host[strspn(host, "0123456789.")] && !strchr(host, ':') && !is_loopback(host);
 }
 
 bool is_loopback(const char *host)

@@ -16,7 +16,7 @@ struct question {
 
 struct finding {
     const struct layer *layer;
-    const char *value; /* what earlier versions must have given too, to count */
+    const char *value;           /* what earlier versions must have given too, to count */
     const struct parent *parent; /* the layer's own; or NULL */
     bool by_address;
     bool is_settled; /* this version gave the value, so that no earlier one has a say */
@@ -57,7 +57,8 @@ static size_t count_with_role(const struct evidence *evidence, const char *role)
     return count;
 }
 
-static struct finding find_in(const struct question *question, const struct layer *layer, const char *sought)
+static struct finding find_in(const struct question *question, const struct layer *layer,
+                              const char *sought)
 {
     const struct origin *origin = question->origin;
     struct graph *graph = layer->evidence->graph;
@@ -72,10 +73,9 @@ static struct finding find_in(const struct question *question, const struct laye
      * `state rm` takes a parent and leaves the outputs that tell of it. But an IP address that is
      * still given out may have passed to something else.
      */
-    finding.is_settled =
-        finding.parent ||
-        (text_is(value, own) && (count_with_role(layer->evidence, question->role) ||
-                                 !is_host_name(text_or(address_host(graph->arena, value), value))));
+    finding.is_settled = finding.parent || (text_is(value, own) &&
+                                            (count_with_role(layer->evidence, question->role) ||
+                                             !is_host_name(address_host(graph->arena, value))));
     return finding;
 }
 

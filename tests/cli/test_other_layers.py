@@ -179,7 +179,10 @@ class TestTerragrunt:
 
     @pytest.mark.parametrize(
         "argument, given, attribute, verdict",
-        [("host", endpoint("shop"), "endpoint", "replaced"), ("config_context", SHOP, "arn", "present")],
+        [
+            ("host", endpoint("shop"), "endpoint", "replaced"),
+            ("config_context", SHOP, "arn", "present"),
+        ],
     )
     def test_a_name_may_have_led_to_the_successor(
         self, sf, aws, argument, given, attribute, verdict

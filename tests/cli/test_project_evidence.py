@@ -247,7 +247,8 @@ ON_SECOND = REMOTE.format("host = aws_instance.web[1].private_ip")
 
 def provisioned(sf, bodies, after=("aws_instance.web",), values=None):
     """The first of two instances is gone."""
-    text = 'resource "aws_instance" "web" { count = 2 }\nresource "aws_eip" "ip" {}\nvariable "unset" {}\n'
+    text = 'resource "aws_instance" "web" { count = 2 }\nresource "aws_eip" "ip" {}\n'
+    text += 'variable "unset" {}\n'
     state = State()
     for key in range(2):
         state.instance("web", key + 1, key=key)
@@ -379,7 +380,8 @@ class TestLayers:
 
 class TestPulumi:
     GKE = "projects/shop-1/locations/us-east1/clusters/shop"
-    AKS = "/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService/managedClusters/shop"
+    AKS = "/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService"
+    AKS += "/managedClusters/shop"
     TOKEN = ("--region", "us-east-1", "eks", "get-token", "--cluster-name", "shop")
 
     def stack(self, sf, outputs=None, **settings):

@@ -18,6 +18,7 @@ from cli.test_project_evidence import (
 )
 from support.states import State, arn, instance_id
 
+BLUE_ARN = arn("eks", "cluster/blue")
 GONE = ("--offline", "--assume-gone", BLUE)
 TOKEN = 'host = var.unset\nexec {{\nargs = ["eks", "get-token", "--cluster-name", {}]\n{}\n}}'
 VARIABLES = f"""
@@ -26,7 +27,7 @@ variable "hub" {{ default = false }}
 variable "override" {{ default = null }}
 variable "port" {{ default = 443 }}
 variable "name" {{ default = "blue" }}
-variable "context" {{ default = "{arn("eks", "cluster/blue")}" }}
+variable "context" {{ default = "{BLUE_ARN}" }}
 """
 
 
@@ -40,7 +41,7 @@ def outcome(sf, block, state, **files):
     [
         (f'host = var.hub ? "https://hub.example" : {BLUE}.endpoint', [BLUE], "hub = false"),
         (f"host = coalesce(var.override, {BLUE}.endpoint)", [BLUE], "override = null"),
-        ("config_context = var.context", [], f'context = "{arn("eks", "cluster/blue")}"'),
+        ("config_context = var.context", [], f'context = "{BLUE_ARN}"'),
         (TOKEN.format("var.name", ""), [], 'name = "blue"'),
     ],
 )
@@ -61,7 +62,7 @@ def test_a_default_may_have_been_overridden_and_a_tfvars_value_not(sf, block, af
         (f'host = "https://hub.example/clusters/${{{BLUE}.name}}"', [BLUE], PROBABLE),
         (f'host = "https://${{{BLUE}.name}}.vcluster.example"', [BLUE], PROBABLE),
         (f'config_context = {BLUE}.arn\nconfig_context_cluster = "hub"', [BLUE], "undecided"),
-        (f'config_context = "{arn("eks", "cluster/blue")}"\nconfig_context_cluster = "hub"', [], "stays"),
+        (f'config_context = "{BLUE_ARN}"\nconfig_context_cluster = "hub"', [], "stays"),
         (TOKEN.format('"blue", "--output", "json"', ""), [], "remove"),
         (TOKEN.format('"blue", "--profile", "other"', ""), [], PROBABLE),
         (TOKEN.format('"blue", "--region", var.unset', ""), [], PROBABLE),
@@ -83,7 +84,7 @@ def test_an_alias_that_was_taken_out_did_not_use_the_current_context(sf):
     state = State()
     state.cluster("blue")
     state.add(APP, alias="hub")
-    sf.env["KUBECONFIG"] = sf.write("kube", config(arn("eks", "cluster/blue"), None))
+    sf.env["KUBECONFIG"] = sf.write("kube", config(BLUE_ARN, None))
     assert outcome(sf, "", state) == "stays"
     assert "no longer in the files" in sf.scan(*GONE).row(APP)["reason"]
 

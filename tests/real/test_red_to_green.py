@@ -58,7 +58,7 @@ INSIDE = {
     'module.addons.helm_release.this["ingress"]',
     'module.addons.helm_release.this["metrics"]',
 }
-IN_HUB = {"module.addons.kubernetes_namespace_v1.in_hub", "module.addons.kubernetes_secret_v1.in_hub"}
+IN_HUB = {f"module.addons.kubernetes_{kind}_v1.in_hub" for kind in ("namespace", "secret")}
 
 
 @with_tool("terraform")
@@ -152,7 +152,8 @@ def test_two_layers_by_remote_state_in_a_bucket(sf, lab, tool):
     enabled = {"Status": "Enabled"}
     lab.boto("s3", "put_bucket_versioning", Bucket="state", VersioningConfiguration=enabled)
     sf.write("base/main.tf", f'terraform {{\nbackend "s3" {{\n{IN_BUCKET}}}\n}}\n{BASE}')
-    source = f'data "terraform_remote_state" "base" {{\nbackend = "s3"\nconfig = {{\n{IN_BUCKET}}}\n}}'
+    source = 'data "terraform_remote_state" "base" {\nbackend = "s3"\n'
+    source += f"config = {{\n{IN_BUCKET}}}\n}}"
     sf.write("apps/main.tf", source + APPS % "data.terraform_remote_state.base.outputs.endpoint")
     run("base", "init")
     run("base", "apply", "-auto-approve")

@@ -1,8 +1,6 @@
 #include "decide/table.h"
 
-#include "base/instant.h"
-#include "base/text.h"
-#include "model/value.h"
+#include "model/format.h"
 
 /* A row that fits returns true. It may then have changed the decision's reason and remedy. */
 struct row {
@@ -23,19 +21,10 @@ static const struct ties *ties_at(const struct situation *at)
     return ties_of(at->evidence, at->node);
 }
 
-/* Its own values date it by the service's clock, and its entry by the tool's. */
-static int64_t birth_of(const struct situation *at)
-{
-    int64_t born =
-        instant_parse(value_public(at->evidence->graph, at->node, &ties_at(at)->traits->born));
-
-    return born > at->node->created ? born : at->node->created;
-}
-
 bool made_after_replacement(const struct situation *at)
 {
     return at->parent->verdict == VERDICT_REPLACED && at->parent->replaced_at &&
-           birth_of(at) >= at->parent->replaced_at;
+           birth_of(at->evidence, at->node) >= at->parent->replaced_at;
 }
 
 /* Why the resource may be in the parent's successor, or NULL. */
@@ -50,7 +39,8 @@ static const char *replacement_doubt(const struct situation *at)
     if (at->checked && at->checked->verdict == VERDICT_GONE)
         return NULL;
 
-    bool dated = parent->replaced_at && birth_of(at) && at->node->modified < parent->replaced_at;
+    bool dated = parent->replaced_at && birth_of(at->evidence, at->node) &&
+                 at->node->modified < parent->replaced_at;
     /* Without times, what a provider made is as old as the entry that it was configured from. */
     bool dated_by_entry = !at->evidence->graph->format->records_times &&
                           (record_names_host(at->record) || at->record->firsthand);

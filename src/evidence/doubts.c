@@ -14,6 +14,15 @@ static const struct record *doubt(struct evidence *evidence, const struct record
     return record_new(evidence->arena, record);
 }
 
+/* It lapses once every host has vanished, and is no reason to ask about them. */
+static const struct record *doubt_other_hosts(struct evidence *evidence, const struct record *home,
+                                              struct record record)
+{
+    record.instead = &evidence->index->hosts;
+    record.idle = true;
+    return record.instead->members.count > 1 ? doubt(evidence, home, record) : NULL;
+}
+
 /* A port of 0 is one that cannot be read, and so may be any. */
 void host_note_port(struct parent *host, int port)
 {
@@ -51,36 +60,31 @@ const struct record *doubt_age(struct evidence *evidence, const struct node *nod
     const struct node *holder = address ? map_get(&evidence->index->attachments, address) : NULL;
     if (predates(host, applied) || (holder && applied < holder->created))
         return doubt(evidence, home, record);
-    if (!holder || applied >= holder->modified || evidence->index->hosts.members.count < 2)
+    if (!holder || applied >= holder->modified)
         return NULL;
-    return doubt(evidence, home,
-                 (struct record){.instead = &evidence->index->hosts,
-                                 .reason = "its address was changed after it was last applied, and "
-                                           "may then have led to another host",
-                                 .idle = true});
+    record.reason = "its address was changed after it was last applied, and may then have led to "
+                    "another host";
+    return doubt_other_hosts(evidence, home, record);
 }
 
 const struct record *doubt_copies(struct evidence *evidence, const struct record *home)
 {
     const struct pairing *pairing =
         home->provider ? catalog_pairing(evidence->catalog, home->provider->package) : NULL;
-    const struct parent *server = record_parent(home);
-    struct record record = {.reason = "that server has a replica, which keeps its own copy",
-                            .spread = true};
+    struct record record = {.spread = true};
     bool on_a_machine = false;
 
-    if (server && replicas_of(evidence, server, &record))
-        return doubt(evidence, home, record);
     EACH (parent, home->parents->members)
         on_a_machine |= (*parent)->kind && parent_has_role(*parent, ROLE_HOST) &&
                         !(pairing && parent_has_role(*parent, pairing->role));
-    if (!on_a_machine || evidence->index->hosts.members.count < 2)
-        return NULL;
-    /* Which machines form one cluster of brokers or nodes is not in the state. */
-    return doubt(evidence, home,
-                 (struct record){.instead = &evidence->index->hosts,
-                                 .reason = "its provider was configured from it, but the service "
-                                           "may be spread over other hosts too",
-                                 .spread = true,
-                                 .idle = true});
+    if (on_a_machine) {
+        /* Which machines form one cluster of brokers or nodes is not in the state. */
+        record.reason = "its provider was configured from it, but the service may be spread over "
+                        "other hosts too";
+        return doubt_other_hosts(evidence, home, record);
+    }
+    record.reason = "that server has a replica, which keeps its own copy";
+    if (record_parent(home) && replicas_of(evidence, record_parent(home), &record))
+        return doubt(evidence, home, record);
+    return NULL;
 }

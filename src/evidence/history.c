@@ -38,14 +38,6 @@ static bool has_a_host(const struct evidence *evidence, const struct node *node)
                            (provider && evidence->index->placements[provider->index].pairing));
 }
 
-static int64_t birth_of(const struct evidence *evidence, const struct node *node)
-{
-    const string_list *paths = &ties_of(evidence, node)->traits->born;
-
-    return node->created ? node->created
-                         : instant_parse(value_public(evidence->graph, node, paths));
-}
-
 /* A container that is declared, or named in an attribute, may itself be on any host. */
 static bool names_a_host(const struct ties *ties, const struct record *record)
 {

@@ -159,6 +159,7 @@ static bool group_explains(struct search *search, const struct group *group)
     return notes->tally;
 }
 
+/* Whether the node holds one of the parent's values, or has an edge to something that does. */
 static bool is_explained(struct search *search, const struct node *user)
 {
     bool explained = false;
@@ -421,6 +422,8 @@ static struct parent_set *awaited_hosts(struct evidence *evidence, const struct 
 {
     set_list sets = edges_reach(evidence, node, NULL, ROLE_HOST);
 
+    if (sets.count)
+        return set_union(evidence->arena, &sets);
     EACH (edge, node->edges) {
         const node_list *members = &edge->target->members;
 
@@ -448,7 +451,8 @@ void infer_from_waiting(struct evidence *evidence, struct placement *placement)
                             .optional = true};
     const struct node *previous = NULL;
 
-    if (!evidence->index->hosts.members.count || text_is(placement->pairing->role, ROLE_HOST))
+    if (text_is(placement->pairing->role, ROLE_HOST) ||
+        (!evidence->index->hosts.members.count && !evidence->index->any_unknown))
         return;
     EACH (user, placement->provider->users) {
         if ((*user)->data || (previous && same_edges(previous, *user)))

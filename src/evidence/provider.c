@@ -288,8 +288,13 @@ static void find_feeders(struct evidence *evidence, const struct node *node,
                 if (edge->input)
                     visit(evidence, &visited, edge->target);
     }
-    LIST_PUSH(evidence->arena, sets, parents_at(evidence, placement->host, ROLE_HOST));
+
+    struct parent_set *owners = parents_at(evidence, placement->host, ROLE_HOST);
+    LIST_PUSH(evidence->arena, sets, owners);
     record->parents = set_union(evidence->arena, &sets);
+    /* If its address shows as much, what lies in between need not stay as evidence. */
+    if (owners->members.count == record->parents->members.count)
+        record->cites.count = 0;
 }
 
 static void place_unpaired(struct evidence *evidence, const struct node *node,

@@ -1,6 +1,17 @@
 #include "model/evidence.h"
 
+#include "base/instant.h"
 #include "base/text.h"
+#include "model/value.h"
+
+/* Its own values date it by the service's clock, and its entry by the tool's. */
+int64_t birth_of(const struct evidence *evidence, const struct node *node)
+{
+    const string_list *paths = &ties_of(evidence, node)->traits->born;
+    int64_t born = instant_parse(value_public(evidence->graph, node, paths));
+
+    return born > node->created ? born : node->created;
+}
 
 const struct record *record_new(struct arena *arena, struct record record)
 {
@@ -92,7 +103,7 @@ const struct record *ties_conflict(const struct ties *ties)
             continue;
         if (!link->unscoped)
             return NULL;
-        found = found ? found : contradiction(ties, record_parent(link));
+        found = found ? found : contradiction(ties, link->parents->members.items[0]);
     }
     return found;
 }

@@ -30,6 +30,9 @@ static inline struct ties *ties_of(const struct evidence *evidence, const struct
     return &evidence->ties[node->index];
 }
 
+/* When it was made, or 0. */
+int64_t birth_of(const struct evidence *evidence, const struct node *node);
+
 /* A lasting copy, which many nodes may share. */
 const struct record *record_new(struct arena *arena, struct record record);
 

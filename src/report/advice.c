@@ -114,7 +114,8 @@ const char *advice_to_link(struct arena *arena, const struct plan *plan, const s
     const struct traits *traits = plan->evidence->ties[node->index].traits;
     bool own_host = traits->connection || traits->connects_like || !node->provider ||
                     !node_is_unlinked(plan, node);
-    const struct parent *parent = plan_decision(plan, node)->parent;
+    /* What one of a provider's resources depends on says nothing of where they all live. */
+    const struct parent *parent = own_host ? plan_decision(plan, node)->parent : NULL;
 
     return flag(arena, "--link",
                 arena_printf(arena, "%s=%s", own_host ? node->brief : node->provider->brief,

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from support.estates import BOTH, PULUMI, TERRAFORM, Estate
+from support.tangles import Tangle
 
 SEEDS = range(1, int(os.environ.get("SEEDS", 16)) + 1)
 FORMATS = ["pulumi", "terraform"]
@@ -61,6 +62,17 @@ def test_a_suggestion_removes_what_the_report_said(world, make):
     for flags in set(suggested.values()) - {None}:
         added = world.scan(estate, *shlex.split(flags)).remove - report.remove
         assert added - along == {name for name in suggested if suggested[name] == flags}, flags
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_neither_order_nor_an_earlier_prune_matters_in_any_graph(sf, format, seed):
+    tangle = Tangle(seed, format)
+    shuffled = sf.scan(sf.write("shuffled/state.json", tangle.shuffled()), *tangle.flags())
+    path = sf.write("state.json", tangle)
+    first, second = sf.prune(path, *tangle.flags()), sf.prune(path, *tangle.flags())
+    assert outcomes(first) == outcomes(shuffled)
+    assert (second.remove, second.undecided, second.code) == (set(), first.undecided, first.code)
 
 
 @pytest.mark.parametrize("format, own", zip(FORMATS, (PULUMI, TERRAFORM)))

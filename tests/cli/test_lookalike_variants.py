@@ -153,7 +153,17 @@ class TestServiceOnAMachine:
         values = {"values": [f"upstream: {sample('aws-instance', 1).host}"]}
         builder.add(RELEASE[builder.column], "proxy", values, [vm])
         builder.add(RELEASE[builder.column], "other", {})
-        assert prune(sf, builder, vm, code=0).remove == {vm}
+        report = prune(sf, builder, vm, code=0)
+        assert report.remove == {vm}
+        assert all(row["settle_with"].endswith("=PARENT") for row in report.state["unlinked"])
+
+    def test_its_installation_goes_if_the_address_is_evidence_enough(self, sf):
+        stack = Stack()
+        vm = stack.instance("vm", 1)
+        config = kubeconfig(f"https://{vm['outputs']['publicIp']}:6443")
+        stack.object("app", stack.kubernetes("k8s", stack.command("install", vm), config))
+        report = prune(sf, stack, "vm", code=2)
+        assert (report.remove, report.undecided) == ({"install"}, {"app"})
 
     def test_no_link_is_suggested_to_one_of_three_of_an_unknown_type(self, sf):
         state = State()

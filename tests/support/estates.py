@@ -99,6 +99,9 @@ class Estate:
         entries = document.get("deployment", document)["resources"]
         waiting = self.variation.sample(entries, len(entries))
         entries.clear()
+        for entry in waiting:
+            for holder in entry.get("instances", [entry]):
+                self.variation.shuffle(holder.get("dependencies", []))
         while waiting:
             later = {entry.get("urn") for entry in waiting}
             entries.append(next(entry for entry in waiting if not later & references(entry)))

@@ -84,7 +84,8 @@ const struct record *doubt_copies(struct evidence *evidence, const struct record
         return doubt_other_hosts(evidence, home, record);
     }
     record.reason = "that server has a replica, which keeps its own copy";
-    if (record_parent(home) && replicas_of(evidence, record_parent(home), &record))
-        return doubt(evidence, home, record);
+    for (size_t i = 0; i < home->parents->members.count && i < MAX_CANDIDATES; i++)
+        if (replicas_of(evidence, home->parents->members.items[i], &record))
+            return doubt(evidence, home, record);
     return NULL;
 }

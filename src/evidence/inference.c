@@ -215,17 +215,15 @@ static string_list other_addresses(struct evidence *evidence, const struct node 
     return others;
 }
 
-/* Whether it is a server of a type that the catalog lacks, and nothing but the provider uses it. */
-static bool is_unknown_server(struct evidence *evidence, const struct node *node,
-                              const struct provider *provider, const struct parent *parent)
+/* Whether there are marks, and an edge to their owner may be the provider's: a resource has none.
+ */
+static bool any_user_lacks(struct evidence *evidence, const struct provider *provider,
+                           string_list marks)
 {
-    string_list others = other_addresses(evidence, node, &evidence->catalog->addresses, parent);
-
-    if (!others.count || ties_of(evidence, node)->self || node->data)
-        return false;
-    EACH (user, provider->users)
-        if (!(*user)->data && !value_any_text(evidence->graph, *user, has_mark, &others))
-            return true;
+    if (marks.count)
+        EACH (user, provider->users)
+            if (!(*user)->data && !value_any_text(evidence->graph, *user, has_mark, &marks))
+                return true;
     return false;
 }
 
@@ -260,16 +258,22 @@ static bool is_rival(struct evidence *evidence, const struct node *node,
     /* What the parent itself was made from is among the edges whatever the provider says. */
     if (was_made_from(evidence, parent, node->group))
         return false;
-    if (could_run(ties->self, pairing))
-        return true;
-    if (catalog_pairing(evidence->catalog, package))
-        return false;
     edges_mark(evidence, node, NULL);
-    if (!is_reached(evidence, parent))
-        return is_unknown_server(evidence, node, placement->provider, parent);
+
+    bool leads_to_parent = is_reached(evidence, parent);
+    if (could_run(ties->self, pairing))
+        return leads_to_parent ||
+               any_user_lacks(evidence, placement->provider, marks_of(evidence, ties->self));
+    /* No database is a cluster, but one may speak another's protocol, as Redshift does. */
+    if ((pairing->kubeconfig && ties->self && parent_has_role(ties->self, ROLE_ANY)) ||
+        catalog_pairing(evidence->catalog, package))
+        return false;
+
+    string_list others = other_addresses(evidence, node, &evidence->catalog->addresses, parent);
     /* A service that runs on the parent, as Rancher does, can hand out other clusters. */
-    return !text_among(&evidence->catalog->unhosted, package) ||
-           other_addresses(evidence, node, &evidence->catalog->addresses, parent).count;
+    if (!text_among(&evidence->catalog->unhosted, package))
+        return leads_to_parent || any_user_lacks(evidence, placement->provider, others);
+    return leads_to_parent && others.count;
 }
 
 static group_list common_groups(struct evidence *evidence, const struct provider *provider)

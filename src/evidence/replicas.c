@@ -102,10 +102,10 @@ bool replicas_of(struct evidence *evidence, const struct parent *server, struct 
     bool all_known = true;
 
     evidence->index->pass++;
-    doubt->instead = set_new(evidence->arena);
     EACH (member, *members_under(evidence, id))
         if ((*member)->parent == server)
             reach(evidence, &reached, *member);
+    doubt->instead = set_new(evidence->arena);
     for (size_t next = 0; next < reached.count; next++) {
         const struct member *member = reached.items[next];
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.parents import add_parent, group_id, pulumi_type, sample
+from support.parents import Terraform, add_parent, group_id, pulumi_type, sample
 from support.states import LATER, LONG_AGO, Stack, State, arn, instance_id, kubeconfig
 
 ROLE = "postgresql_role", "postgresql:index/role:Role"
@@ -40,6 +40,13 @@ class TestReplicas:
         role = add_role(builder, kind, servers[0])
         assert prune(sf, builder, *servers[:2], code=2).undecided == {role}
         assert prune(sf, builder, *servers, code=0).remove >= {role, *servers}
+
+    def test_no_link_is_suggested_when_the_roles_depend_on_both(self, sf):
+        builder = Terraform()
+        primary = add(builder, "aws-rds-instance", 1, "main")
+        replica = add(builder, "aws-rds-instance", 2, "copy", [primary], replicate_source_db="app1")
+        role = builder.add(ROLE[0], "app", {}, [primary, replica])
+        assert prune(sf, builder, primary, code=2).row(role)["settle_with"] is None
 
     def test_a_namesake_in_another_region_is_no_replica(self, sf, builder):
         kind = "aws-rds-instance"
@@ -91,6 +98,22 @@ class TestRivals:
         other = state.add("acme_database.new", {"host": "pg.example"})
         role = state.add("postgresql_role.app", {"comment": comment}, [server, other])
         assert (role in prune(sf, state, server, code=0 if goes else 2).remove) == goes
+
+    @pytest.mark.parametrize(
+        "kind, borrows, goes",
+        [
+            ("aws-rds-instance", True, True),
+            ("aws-instance", False, True),
+            ("aws-instance", True, False),
+        ],
+    )
+    def test_what_a_release_only_talks_to(self, sf, kind, borrows, goes):
+        builder = Terraform()
+        cluster = add(builder, "aws-eks-cluster", 1, "main")
+        backend = add(builder, kind, 2, "backend", [cluster] * borrows)
+        values = {"values": [f"backend: {sample(kind, 2).host}"]}
+        app = builder.add("helm_release", "app", values, [cluster, backend])
+        assert (app in prune(sf, builder, cluster, code=0 if goes else 2).remove) == goes
 
     @pytest.mark.parametrize("order", [1, -1])
     def test_what_the_cluster_was_made_from_is_none_though_it_is_also_read(self, sf, order):
@@ -153,9 +176,9 @@ class TestServiceOnAMachine:
         values = {"values": [f"upstream: {sample('aws-instance', 1).host}"]}
         builder.add(RELEASE[builder.column], "proxy", values, [vm])
         builder.add(RELEASE[builder.column], "other", {})
-        report = prune(sf, builder, vm, code=0)
-        assert report.remove == {vm}
-        assert all(row["settle_with"].endswith("=PARENT") for row in report.state["unlinked"])
+        shown = sf("scan", sf.write("state.json", builder), "--offline", "--assume-gone", vm).stdout
+        assert "=PARENT" in shown and f"={vm}" not in shown
+        assert prune(sf, builder, vm, code=0).remove == {vm}
 
     def test_its_installation_goes_if_the_address_is_evidence_enough(self, sf):
         stack = Stack()

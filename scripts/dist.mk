@@ -58,10 +58,14 @@ old-root:
 test-dist: old-root $(BUILD)/static/$(MACHINE)/run/statefix check-macos check-versions check-workflows
 	$(call static_pytest,$(MACHINE)) tests/static $(STATIC_SAMPLE) $(ARGS)
 
+# These limit the address space to less than the emulator itself takes.
+NOT_EMULATED = $(addprefix --deselect=tests/cli/test_input.py::test_,a_huge_file huge_standard_input \
+	an_endless_pipe a_compression_bomb)
+
 test-release: old-root $(ARCHITECTURES:%=$(BUILD)/static/%/run/statefix)
 	$(call static_pytest,x86_64) -n $(JOBS) tests/cli $(ARGS)
 	$(call static_pytest,x86_64) tests/static tests/real/test_ssh.py $(ARGS)
-	$(call static_pytest,aarch64) -n $(JOBS) tests/cli $(ARGS)
+	$(call static_pytest,aarch64) -n $(JOBS) tests/cli $(NOT_EMULATED) $(ARGS)
 	$(call static_pytest,aarch64) tests/static/test_roots.py tests/real/test_ssh.py $(ARGS)
 
 # The tests that need nothing of Linux, for the workflow on macOS.

@@ -420,14 +420,12 @@ static bool takes_input_from(const struct node *node, const struct group *group)
     return false;
 }
 
-/* The machines that a node waits for, or for a command on. Those commands go to `commands`. */
-static struct parent_set *awaited_hosts(struct evidence *evidence, const struct node *node,
-                                        group_list *commands)
+/* The machines behind the commands that a node only waits for. Those go to `commands`. */
+static set_list hosts_of_commands(struct evidence *evidence, const struct node *node,
+                                  group_list *commands)
 {
-    set_list sets = edges_reach(evidence, node, NULL, ROLE_HOST);
+    set_list sets = {0};
 
-    if (sets.count)
-        return set_union(evidence->arena, &sets);
     EACH (edge, node->edges) {
         const node_list *members = &edge->target->members;
 
@@ -440,7 +438,20 @@ static struct parent_set *awaited_hosts(struct evidence *evidence, const struct 
             LIST_PUSH(evidence->arena, sets, *set);
         LIST_PUSH(evidence->arena, *commands, edge->target);
     }
-    return sets.count ? set_union(evidence->arena, &sets) : &evidence->index->none;
+    return sets;
+}
+
+static bool any_host_explained(struct evidence *evidence, const struct node *node,
+                               const struct parent_set *hosts)
+{
+    EACH (host, hosts->members) {
+        struct search search = {evidence, *host, marks_of(evidence, *host)};
+
+        evidence->index->pass++;
+        if (is_explained(&search, node))
+            return true;
+    }
+    return false;
 }
 
 /*
@@ -449,32 +460,26 @@ static struct parent_set *awaited_hosts(struct evidence *evidence, const struct 
  */
 void infer_from_waiting(struct evidence *evidence, struct placement *placement)
 {
-    struct record record = {.parents = set_new(evidence->arena),
-                            .reason = "some of its provider's resources wait for it, so the "
+    struct record record = {.reason = "some of its provider's resources wait for it, so the "
                                       "service may have run there",
                             .optional = true};
-    const struct node *previous = NULL;
+    set_list awaited = {0};
 
-    if (text_is(placement->pairing->role, ROLE_HOST) ||
-        (!evidence->index->hosts.members.count && !evidence->index->any_unknown))
+    if (text_is(placement->pairing->role, ROLE_HOST))
         return;
     EACH (user, placement->provider->users) {
-        if ((*user)->data || (previous && same_edges(previous, *user)))
+        if ((*user)->data)
             continue;
 
-        const struct parent_set *hosts = awaited_hosts(evidence, *user, &record.cites);
-        struct search search = {.evidence = evidence};
-        bool unexplained = hosts->members.count > 0 && hosts->members.count <= MAX_CANDIDATES;
-        for (size_t i = 0; unexplained && i < hosts->members.count; i++) {
-            search.parent = hosts->members.items[i];
-            search.marks = marks_of(evidence, search.parent);
-            evidence->index->pass++;
-            unexplained = !is_explained(&search, *user);
-        }
-        for (size_t i = 0; unexplained && i < hosts->members.count; i++)
-            set_add(evidence->arena, record.parents, hosts->members.items[i]);
-        previous = unexplained ? *user : NULL;
+        set_list sets = edges_reach(evidence, *user, NULL, ROLE_HOST);
+        if (!sets.count)
+            sets = hosts_of_commands(evidence, *user, &record.cites);
+        EACH (set, sets)
+            if ((*set)->members.count <= MAX_CANDIDATES &&
+                !any_host_explained(evidence, *user, *set))
+                LIST_PUSH(evidence->arena, awaited, *set);
     }
+    record.parents = set_union(evidence->arena, &awaited);
     if (record.parents->members.count)
         placement_add(evidence, placement, record);
 }

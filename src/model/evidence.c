@@ -49,7 +49,9 @@ void evidence_add(struct evidence *evidence, const struct node *node, const stru
 
 static bool is_bare_address(const struct record *record)
 {
-    return record_parent(record) && record_parent(record)->route;
+    const struct parent_set *set = record->parents;
+
+    return set && set->members.count == 1 && set->members.items[0]->route;
 }
 
 static bool includes(const struct parent_set *set, const struct parent *parent)

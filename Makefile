@@ -52,7 +52,7 @@ FUZZ_SECONDS ?= 600
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statefix/tools
 PYTEST = STATEFIX=$(abspath $(BUILD)/statefix) scripts/isolate.sh $(PYTHON) -m pytest -q
 
-.PHONY: all libraries demo test test-programs run-tests test-sanitized test-faults test-real \
+.PHONY: all libraries demo test test-programs run-tests test-sanitized test-faults real-tools test-real \
 	test-package fuzz bench install uninstall dist deb lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -108,10 +108,12 @@ test-faults:
 	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/tests/faults/shim.so
 	$(PYTEST) tests/faults $(ARGS)
 
-test-real:
+real-tools:
+	tests/real/install.sh $(TOOLS)
+
+test-real: real-tools
 	@scripts/need-packages.sh build test real
 	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
-	tests/real/install.sh $(TOOLS)
 	STATEFIX_TOOLS=$(TOOLS) $(PYTEST) tests/real $(ARGS)
 
 $(BUILD)/tests/fuzz/replies: FUZZ_LDFLAGS = $(foreach name,open submit retry run,-Wl,--wrap=http_$(name))

@@ -55,7 +55,7 @@ old-root:
 	@scripts/need-packages.sh test static-test
 	@tests/static/old-root.sh $(TOOLS)/debian-11.tar
 
-test-dist: old-root $(BUILD)/static/$(MACHINE)/run/statefix check-macos check-versions check-workflows
+test-dist: real-tools old-root $(BUILD)/static/$(MACHINE)/run/statefix check-macos check-versions check-workflows
 	$(call static_pytest,$(MACHINE)) tests/static $(STATIC_SAMPLE) $(ARGS)
 
 # These limit the address space to less than the emulator itself takes.

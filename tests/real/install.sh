@@ -14,6 +14,7 @@ need() {
 need micromamba "to get the tools from conda-forge"
 need go "to build Pulumi (1.26 or later)"
 mkdir -p "$tools"
+exec 9>"$tools/install.lock" && flock 9
 if [[ $(cat "$tools/conda.packages" 2>/dev/null) != "${packages[*]}" ]]; then
     rm -rf "$tools/conda"
     micromamba create --quiet --yes --prefix "$tools/conda" --override-channels -c conda-forge "${packages[@]}"

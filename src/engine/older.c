@@ -46,8 +46,6 @@ static bool is_in_backend(const struct source *source)
 
 static enum history_need cost_of(const struct source *source)
 {
-    if (source->snapshot)
-        return NEED_SNAPSHOTS;
     return is_in_backend(source) ? NEED_ALL : NEED_LOCAL;
 }
 
@@ -232,7 +230,8 @@ static void own_sources(struct state *state, source_list *sources)
 
 int older_states_consult(struct state *state, bool revealed, bool alone, struct error *err)
 {
-    struct consultation consultation = {state, history_begin(state->evidence), revealed, alone};
+    struct consultation consultation = {state, history_begin(state->evidence, state->ports_matter),
+                                        revealed, alone};
     source_list named = {0}, own = {0};
 
     if (named_sources(&consultation, &named, err) < 0 ||

@@ -103,6 +103,7 @@ static int gather_evidence(struct run *run, struct state *state, struct catalog 
     json_array_foreach (json_object_get(state->config, "checks"), i, check)
         LIST_PUSH(state->arena, assumed, document_text(check, "parent"));
     state->graph->keyring = &run->keyring;
+    state->session = NULL;
     surroundings_open(state, &run->states);
     state->evidence = evidence_gather(state->graph, state->catalog, &assumed, state->surroundings);
 
@@ -160,7 +161,7 @@ void run_decide(struct run *run)
             fail_state(*state, &err);
 }
 
-int run_plan(struct run *run, struct error *err)
+static int plan_states(struct run *run, struct error *err)
 {
     struct catalog *shared = NULL;
 
@@ -174,6 +175,32 @@ int run_plan(struct run *run, struct error *err)
             (*state)->report.plan = (*state)->plan = plan_begin((*state)->evidence);
     run_decide(run);
     return 0;
+}
+
+static bool rests_on_odd_port(const struct plan *plan)
+{
+    EACH (node, plan->evidence->graph->nodes) {
+        const struct decision *decision = plan_decision(plan, *node);
+
+        if (decision->record && decision->record->odd_port &&
+            (decision->outcome == OUTCOME_REMOVE || decision->probable))
+            return true;
+    }
+    return false;
+}
+
+/* A healthy stack is spared the reading of history that only a removal calls for. */
+int run_plan(struct run *run, struct error *err)
+{
+    bool again = false;
+
+    if (plan_states(run, err) < 0)
+        return -1;
+    EACH (state, run->states) {
+        (*state)->ports_matter = (*state)->plan && rests_on_odd_port((*state)->plan);
+        again |= (*state)->ports_matter;
+    }
+    return again ? plan_states(run, err) : 0;
 }
 
 int run_one_state(struct state *state, struct run *run, struct error *err)

@@ -33,6 +33,7 @@ struct state {
     struct evidence *evidence;
     string_list idle_exclusions;      /* those that match nothing */
     struct provider_session *session; /* ask.c's own */
+    bool ports_matter;                /* see history_begin() */
     struct plan *plan;
     struct state_report report;
 };

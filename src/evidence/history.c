@@ -11,6 +11,7 @@ struct history {
     struct evidence *evidence;
     node_list open; /* those that an older state may still speak for */
     enum history_need need;
+    bool ports_matter;
 };
 
 enum likeness {
@@ -62,8 +63,9 @@ static bool has_dangling_edge(const struct node *node)
 }
 
 /* How much room the current state leaves for a parent that it no longer shows. */
-static enum history_need need_of(const struct evidence *evidence, const struct node *node)
+static enum history_need need_of(const struct history *history, const struct node *node)
 {
+    const struct evidence *evidence = history->evidence;
     const struct ties *ties = ties_of(evidence, node);
     bool erases_edges = evidence->graph->format->records_providers;
     enum history_need need = NEED_ALL;
@@ -81,7 +83,7 @@ static enum history_need need_of(const struct evidence *evidence, const struct n
         int64_t made = parent->recorded ? parent->recorded : parent->created;
         if ((*record)->copied ||
             (names_a_host(ties, *record) && made && birth_of(evidence, node) >= made))
-            return (*record)->odd_port ? NEED_SNAPSHOTS : NEED_NONE;
+            return (*record)->odd_port && history->ports_matter ? NEED_ALL : NEED_NONE;
         if (!erases_edges && (*record)->rule == RULE_PROVIDER && !has_dangling_edge(node))
             need = NEED_LOCAL;
     }
@@ -92,18 +94,19 @@ static void weigh_need(struct history *history)
 {
     history->need = NEED_NONE;
     EACH (node, history->open) {
-        enum history_need need = need_of(history->evidence, *node);
+        enum history_need need = need_of(history, *node);
 
         if (need > history->need)
             history->need = need;
     }
 }
 
-struct history *history_begin(struct evidence *evidence)
+struct history *history_begin(struct evidence *evidence, bool ports_matter)
 {
     struct history *history = ARENA_NEW(evidence->arena, struct history);
 
     history->evidence = evidence;
+    history->ports_matter = ports_matter;
     EACH (node, evidence->graph->nodes)
         if (has_a_host(evidence, *node))
             LIST_PUSH(evidence->arena, history->open, *node);
@@ -146,7 +149,8 @@ bool history_could_tell(const struct history *history, struct bytes older)
     const char *at = older.data, *end = older.data + older.size;
 
     EACH (node, history->open)
-        if (need_of(evidence, *node) > NEED_SNAPSHOTS && !mark_basis(evidence, *node, marked))
+        if (need_of(history, *node) != NEED_NONE &&
+            (history->ports_matter || !mark_basis(evidence, *node, marked)))
             return true;
     /* Entries keep their order, so one pass finds them all. */
     EACH (node, evidence->graph->nodes)

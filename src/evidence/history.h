@@ -12,13 +12,16 @@
 
 struct history;
 
-struct history *history_begin(struct evidence *evidence);
+/*
+ * `ports_matter`: something is about to go that is reached on an unusual port, and an earlier prune
+ * may have removed what showed a second one.
+ */
+struct history *history_begin(struct evidence *evidence, bool ports_matter);
 
 /* Which older states are worth reading, from the cheapest. */
 enum history_need {
     NEED_NONE,
-    NEED_SNAPSHOTS, /* an earlier prune may have removed the only reason for a doubt */
-    NEED_LOCAL,     /* a resource may predate its host, which a refresh would notice too */
+    NEED_LOCAL, /* a resource may predate its host, which a refresh would notice too */
     NEED_ALL,
 };
 

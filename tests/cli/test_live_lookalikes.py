@@ -208,6 +208,20 @@ def test_a_second_port_may_be_forwarded(sf, aws, ports, gone):
     assert report.remove - {"gateway"} == {f"c{i}" for i, port in enumerate(ports) if port in gone}
 
 
+def test_on_a_fresh_runner_the_backends_history_shows_the_second_port(sf, aws):
+    stack = Stack()
+    gateway = stack.instance("gateway", 1)
+    stack.command("own", gateway)
+    stack.command("behind", gateway, connection={"port": 2201})
+    sf.write(".pulumi/history/shop/dev/dev-1700000000000000000.checkpoint.json", stack.checkpoint())
+    path = sf.write(".pulumi/stacks/shop/dev.json", stack.checkpoint())
+    for snapshots, removed in (("first", {"own"}), ("second", set())):
+        report = sf.prune(path, "--snapshot-dir", snapshots, code=2)
+        assert (report.remove, report.undecided) == (removed, {"behind"})
+    aws.instances[instance_id(1)] = "running"
+    assert "older state" not in sf("scan", path, "--verbose", code=0).stderr
+
+
 def test_a_sealed_connection_may_use_any_port(sf, aws):
     stack = Stack(encrypted=True)
     gateway = stack.instance("gateway", 1)

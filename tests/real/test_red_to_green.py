@@ -5,6 +5,7 @@ Each scenario takes one of Terraform and OpenTofu, or both if STATEFIX_BOTH_TOOL
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -28,6 +29,13 @@ def servers(running_lab):
 @pytest.fixture(autouse=True)
 def no_kubeconfig(sf, lab):
     del sf.env["KUBECONFIG"]
+
+
+def initialise(lab, tool, directory):
+    """With a checksum in the lock file, every command would read the whole AWS provider first."""
+    lab.run(tool, "init", cwd=directory)
+    lock = directory / ".terraform.lock.hcl"
+    lock.write_text(re.sub(r"hashes = \[[^\]]*\]", "", lock.read_text()))
 
 
 def failure_of(result):
@@ -72,7 +80,7 @@ def test_a_cluster_in_nested_modules_is_deleted_and_later_due_for_replacement(sf
     project = Project(lab, sf, tool, "platform")
     shutil.copy(lab.fresh_cluster("kube1") / "tls.crt", sf.directory / "kube1.crt")
     shutil.copy(lab.fresh_cluster("kube2") / "config", sf.directory / "hub.yaml")
-    project("init")
+    initialise(lab, tool, sf.directory)
     project.apply(f"-target={CLUSTER}")
     project.apply()
     in_hub = objects(lab, "kube2", "secrets")
@@ -155,9 +163,9 @@ def test_two_layers_by_remote_state_in_a_bucket(sf, lab, tool):
     source = 'data "terraform_remote_state" "base" {\nbackend = "s3"\n'
     source += f"config = {{\n{IN_BUCKET}}}\n}}"
     sf.write("apps/main.tf", source + APPS % "data.terraform_remote_state.base.outputs.endpoint")
-    run("base", "init")
+    initialise(lab, tool, sf.directory / "base")
     run("base", "apply", "-auto-approve")
-    run("apps", "init")
+    initialise(lab, tool, sf.directory / "apps")
     lose_cluster(lab, sf, run)
 
     # From now on only an older version in the bucket has the cluster.
@@ -235,7 +243,7 @@ def test_a_machine_with_remote_and_local_provisioners(sf, lab, tool):
     log = sf.directory / "log"
     project = Project(lab, sf, tool, text=MACHINE % {**lab.env, "log": log})
     lab.start("sshd")
-    project("init")
+    initialise(lab, tool, sf.directory)
     project.apply()
     id = project.resources()["aws_instance.vm"]["instances"][0]["attributes"]["id"]
     lab.boto("ec2", "terminate_instances", InstanceIds=[id])

@@ -127,9 +127,9 @@ static struct partial *read_file(const struct call *call)
     struct origin *note = ARENA_NEW(resolver->arena, struct origin);
     partial_list parts = {0};
 
-    *note =
-        (struct origin){ORIGIN_UNKNOWN, call->site.file, call->site.line, call->arguments[0]->text,
-                        arena_printf(resolver->arena, "%s() reads a file", call->name)};
+    *note = (struct origin){
+        ORIGIN_UNKNOWN, call->site.file, call->site.line, .text = call->arguments[0]->text,
+        .cause = arena_printf(resolver->arena, "%s() reads a file", call->name)};
     LIST_PUSH(resolver->arena, parts, partial_noted(resolver, note));
     for (size_t i = note->text ? 1 : 0; i < call->count; i++)
         LIST_PUSH(resolver->arena, parts, call->arguments[i]);

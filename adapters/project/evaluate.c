@@ -188,18 +188,30 @@ static struct partial *evaluate_selector(struct resolver *resolver, const struct
     return value;
 }
 
+static bool is_written_empty(const struct expr *expr)
+{
+    return expr->kind == EXPR_NULL || (expr->kind == EXPR_STRING && !*expr->text);
+}
+
 static struct partial *evaluate_conditional(struct resolver *resolver, const struct scope *scope,
                                             const struct expr *expr)
 {
     const struct expr *if_true = expr->first->next, *if_false = if_true->next;
-    struct partial *condition = evaluate_selector(resolver, scope, expr->first);
+    const char *assumed = resolver->assumed;
 
+    resolver->assumed = NULL;
+
+    struct partial *condition = evaluate_selector(resolver, scope, expr->first);
+    bool is_true = text_is(condition->text, "true"), is_false = text_is(condition->text, "false");
+    const struct expr *taken = is_true ? if_true : if_false, *other = is_true ? if_false : if_true;
+    /* A switch that could only have turned a reference off is better left open than assumed. */
+    bool is_switch = resolver->assumed && is_written_empty(other) && taken->kind > EXPR_STRING;
+
+    resolver->assumed = is_switch ? assumed : text_or(assumed, resolver->assumed);
     if (condition->kind == PARTIAL_ERROR)
         return condition;
-    if (text_is(condition->text, "true"))
-        return evaluate(resolver, scope, if_true);
-    if (text_is(condition->text, "false"))
-        return evaluate(resolver, scope, if_false);
+    if ((is_true || is_false) && !is_switch)
+        return evaluate(resolver, scope, taken);
 
     struct partial *one = evaluate(resolver, scope, if_true);
     return partial_either(resolver, one, evaluate(resolver, scope, if_false));

@@ -12,8 +12,12 @@ static const char *camel_case(struct arena *arena, const char *name)
 {
     char *camel = arena_strdup(arena, name), *end = camel;
 
-    for (const char *at = name; *at; at++)
-        *end++ = *at == '_' && at[1] ? (char)toupper((unsigned char)*++at) : *at;
+    for (const char *at = name; *at; at++) {
+        if (*at == '_' && at[1])
+            *end++ = (char)toupper((unsigned char)*++at);
+        else
+            *end++ = *at;
+    }
     *end = '\0';
     return camel;
 }

@@ -3,9 +3,17 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define STEPS_PER_QUESTION 1000
+
+/* What lies on the way from an answer to one of its origins. */
+enum passage {
+    THROUGH_CHOICE = 1,
+    THROUGH_ALTERATION = 2,
+    THROUGH_BOTH = 3
+};
 
 struct collector {
     struct resolver *resolver;
@@ -13,7 +21,7 @@ struct collector {
     struct arena scratch;
     struct map seen;
     unsigned visit;
-    bool in_choice;
+    unsigned passage;
 };
 
 void answer_begin(struct resolver *resolver)
@@ -36,7 +44,10 @@ static void add_origin(struct collector *collector, struct origin origin)
         *position = collector->answer->origins.count;
         LIST_PUSH(collector->resolver->arena, collector->answer->origins, origin);
     }
-    collector->answer->origins.items[*(size_t *)*place].is_branch |= collector->in_choice;
+
+    struct origin *kept = &collector->answer->origins.items[*(size_t *)*place];
+    kept->is_branch |= (collector->passage & THROUGH_CHOICE) != 0;
+    kept->is_altered |= (collector->passage & THROUGH_ALTERATION) != 0;
 }
 
 static void add_steps(struct arena *arena, const struct partial *reference, string_list *steps)
@@ -113,14 +124,32 @@ static void add_reference(struct collector *collector, const struct partial *ref
 
 static void collect(struct collector *collector, struct partial *value);
 
-static void collect_part(struct collector *collector, struct partial *value, bool is_branch)
+static void collect_part(struct collector *collector, struct partial *value, bool is_branch,
+                         bool is_altered)
 {
-    bool in_choice = collector->in_choice;
+    unsigned outer = collector->passage;
 
     collector->answer->alternatives |= is_branch;
-    collector->in_choice |= is_branch;
+    collector->passage |= (is_branch ? THROUGH_CHOICE : 0) | (is_altered ? THROUGH_ALTERATION : 0);
     collect(collector, value);
-    collector->in_choice = in_choice;
+    collector->passage = outer;
+}
+
+static bool continues_host_name(char character)
+{
+    return isalnum((unsigned char)character) || character == '.' || character == '-';
+}
+
+static bool is_altered_in(const struct partial *mix, size_t position)
+{
+    if (!mix->in_sequence)
+        return mix->alters;
+
+    const char *before = position ? mix->parts.items[position - 1]->text : NULL;
+    const char *after =
+        position + 1 < mix->parts.count ? mix->parts.items[position + 1]->text : NULL;
+    return (before && *before && continues_host_name(before[strlen(before) - 1])) ||
+           (after && continues_host_name(*after));
 }
 
 static void collect_members(struct collector *collector, const struct partial *collection)
@@ -135,7 +164,7 @@ static void collect_members(struct collector *collector, const struct partial *c
             continue;
         count++;
         collect_part(collector, thunk_force_named(collector->resolver, member.value),
-                     collection->open && i >= collection->settled);
+                     collection->open && i >= collection->settled, false);
     }
     if (!count && collection->members.count)
         collect(collector, thunk_force(collector->resolver, collection->members.items[0].value));
@@ -157,8 +186,10 @@ static void collect_kind(struct collector *collector, struct partial *value)
         collect_members(collector, value);
     } else if (value->kind == PARTIAL_CHOICE || value->kind == PARTIAL_MIX) {
         collector->answer->parts |= value->kind == PARTIAL_MIX;
-        EACH (part, value->parts)
-            collect_part(collector, *part, value->kind == PARTIAL_CHOICE || value->picked_from);
+        for (size_t i = 0; i < value->parts.count; i++)
+            collect_part(collector, value->parts.items[i],
+                         value->kind == PARTIAL_CHOICE || value->picked_from,
+                         is_altered_in(value, i));
     } else if (value->kind == PARTIAL_REFERENCE) {
         add_reference(collector, value);
     } else if (value->kind == PARTIAL_INSTANCES) {
@@ -176,12 +207,13 @@ static void collect(struct collector *collector, struct partial *value)
 {
     struct resolver *resolver = collector->resolver;
 
-    /* A value is met once outside any choice, and once within. */
-    unsigned visit = collector->visit + collector->in_choice;
+    /* A value is gone through again only if the way to it has something new. */
+    bool was_met = value->visit >= collector->visit;
+    unsigned known = was_met ? value->visit - collector->visit : 0;
 
-    if (value->visit == visit || value->visit == collector->visit + 1)
+    if (was_met && !(collector->passage & ~known))
         return;
-    value->visit = visit;
+    value->visit = collector->visit + (known | collector->passage);
     if (!resolver_descend(resolver)) {
         add_origin(collector, *partial_too_complex(resolver, value->site)->note);
         return;
@@ -195,7 +227,7 @@ static struct answer *describe(struct resolver *resolver, struct partial *value)
     struct answer *answer = ARENA_NEW(resolver->arena, struct answer);
     struct collector collector = {resolver, answer, .visit = resolver->visit + 1};
 
-    resolver->visit += 2;
+    resolver->visit = collector.visit + THROUGH_BOTH;
     *answer = (struct answer){PRESENCE_SET, value->site.file, value->site.line};
     collect(&collector, value);
     arena_release(&collector.scratch);

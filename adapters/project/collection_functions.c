@@ -1,4 +1,5 @@
-/* Functions of lists, sets and maps. They keep apart what is known of each member. */
+/* Functions of lists, sets, maps and their indexes. They keep apart what is known of each member.
+ */
 #include "adapters/project/resolver.h"
 
 #include "base/text.h"
@@ -313,6 +314,55 @@ static struct partial *range(const struct call *call)
     return list;
 }
 
+static struct partial *setproduct(const struct call *call)
+{
+    struct resolver *resolver = call->resolver;
+    struct partial *product = new_list(call);
+    partial_list factors = {0};
+    bool in_order = true;
+    size_t count = 1;
+
+    for (size_t i = 0; i < call->count; i++) {
+        struct partial *factor = members_of(call, i);
+
+        count *= factor->members.count;
+        if (factor->open || factor->kind != PARTIAL_LIST || !resolver_spend(resolver, count))
+            return NULL;
+        rely_on_length(resolver, factor);
+        in_order &= !factor->is_set;
+        LIST_PUSH(resolver->arena, factors, factor);
+    }
+    /* The last factor varies fastest. */
+    for (size_t row = 0; row < count && resolver->steps_left; row++) {
+        struct partial *tuple = new_list(call);
+        size_t period = count;
+
+        EACH (factor, factors) {
+            size_t size = (*factor)->members.count;
+
+            period /= size;
+            partial_add(resolver, tuple,
+                        (struct member){NULL, (*factor)->members.items[row / period % size].value},
+                        true);
+        }
+        append(resolver, product, tuple, in_order);
+    }
+    return product;
+}
+
+static struct partial *round_number(const struct call *call)
+{
+    double number;
+
+    if (!partial_as_number(call->arguments[0], &number))
+        return not_known(call);
+
+    double whole = (double)(long long)number;
+    if (text_is(call->name, "floor"))
+        return partial_number(call->resolver, call->site, whole > number ? whole - 1 : whole);
+    return partial_number(call->resolver, call->site, whole < number ? whole + 1 : whole);
+}
+
 static struct partial *contains(const struct call *call)
 {
     const struct partial *list = members_of(call, 0), *sought = call->arguments[1];
@@ -334,13 +384,25 @@ static struct partial *tolist(const struct call *call)
 }
 
 const struct function collection_functions[] = {
-    {"compact", 1, filter},      {"concat", 1, concat},
-    {"contains", 2, contains},   {"distinct", 1, filter},
-    {"element", 2, element},     {"flatten", 1, flatten},
-    {"keys", 1, keys_or_values}, {"length", 1, length},
-    {"merge", 0, merge},         {"one", 1, one},
-    {"range", 1, range},         {"slice", 3, slice},
-    {"sort", 1, sort},           {"tolist", 1, tolist},
-    {"toset", 1, toset},         {"values", 1, keys_or_values},
-    {"zipmap", 2, zipmap},       {0},
+    {"compact", 1, filter},
+    {"concat", 1, concat},
+    {"contains", 2, contains},
+    {"distinct", 1, filter},
+    {"element", 2, element},
+    {"flatten", 1, flatten},
+    {"keys", 1, keys_or_values},
+    {"length", 1, length},
+    {"merge", 0, merge},
+    {"one", 1, one},
+    {"range", 1, range},
+    {"slice", 3, slice},
+    {"sort", 1, sort},
+    {"tolist", 1, tolist},
+    {"toset", 1, toset},
+    {"values", 1, keys_or_values},
+    {"zipmap", 2, zipmap},
+    {"setproduct", 2, setproduct},
+    {"ceil", 1, round_number},
+    {"floor", 1, round_number},
+    {0},
 };

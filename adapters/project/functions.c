@@ -7,10 +7,10 @@
 
 /* Their result is made of their arguments and nothing else, though it is not worked out. */
 static const char *const transforms[] = {
-    "base64gzip",      "chunklist", "cidrhost", "formatlist",  "indent",
-    "matchkeys",       "regex",     "regexall", "reverse",     "setproduct",
-    "setintersection", "setunion",  "strrev",   "setsubtract", "substr",
-    "title",           "transpose", "trim",     "urlencode",   "templatestring"};
+    "base64gzip", "chunklist", "cidrhost",    "formatlist",    "indent",
+    "matchkeys",  "regex",     "regexall",    "reverse",       "setintersection",
+    "setunion",   "strrev",    "setsubtract", "substr",        "title",
+    "transpose",  "trim",      "urlencode",   "templatestring"};
 
 /* Their result tells something about their arguments, and holds none of them. */
 static const char *const predicates[] = {"alltrue", "anytrue",    "endswith",    "fileexists",
@@ -241,10 +241,14 @@ struct partial *evaluate_call(struct resolver *resolver, const struct scope *sco
     }
     if (result)
         return result;
-    if (!call.count || (!function && !is_among(transforms, COUNT_OF(transforms), call.name)))
+
+    bool is_foreign = !function && !is_among(transforms, COUNT_OF(transforms), call.name);
+    if (!call.count || is_foreign)
         LIST_PUSH(
             resolver->arena, arguments,
             partial_unknown(resolver, call.site,
                             arena_printf(resolver->arena, "%s() is not evaluated", call.name)));
+    if (is_foreign || text_is(call.name, "cidrhost"))
+        return partial_altered(resolver, call.site, arguments);
     return partial_mix(resolver, call.site, arguments);
 }

@@ -140,6 +140,15 @@ struct partial *partial_mix(struct resolver *resolver, struct site site, partial
     return mix;
 }
 
+struct partial *partial_altered(struct resolver *resolver, struct site site, partial_list parts)
+{
+    struct partial *mix = partial_mix(resolver, site, parts);
+
+    if (mix->kind == PARTIAL_MIX)
+        mix->alters = true;
+    return mix;
+}
+
 struct partial *partial_concatenation(struct resolver *resolver, struct site site,
                                       partial_list parts)
 {

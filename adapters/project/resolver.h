@@ -53,6 +53,7 @@ struct partial {
             partial_list parts;
             bool in_sequence; /* a mix that is its parts, one after another */
             bool picked_from; /* only some of a mix */
+            bool alters;      /* its parts, as struct origin means it */
             const char
                 *encoder; /* the function that made it of its one part, if that can be undone */
         };
@@ -181,6 +182,7 @@ struct partial *partial_choice(struct resolver *resolver, struct site site, part
 struct partial *partial_either(struct resolver *resolver, struct partial *one,
                                struct partial *other);
 struct partial *partial_mix(struct resolver *resolver, struct site site, partial_list parts);
+struct partial *partial_altered(struct resolver *resolver, struct site site, partial_list parts);
 struct partial *partial_concatenation(struct resolver *resolver, struct site site,
                                       partial_list parts);
 /* `sure` says that it is there once and, in a list, that it comes next. A map's key is replaced. */

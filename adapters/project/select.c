@@ -90,6 +90,7 @@ struct partial *partial_select(struct resolver *resolver, struct partial *from, 
         picked = partial_new(resolver, PARTIAL_MIX, from->site);
         picked->parts = from->parts;
         picked->picked_from = true;
+        picked->alters = from->alters;
         return picked;
     case PARTIAL_UNKNOWN:
         resolver->may_fail = true;

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/url.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -85,19 +86,68 @@ static struct partial *joined(const struct call *call, partial_list pieces,
     return partial_concatenation(call->resolver, call->site, parts);
 }
 
+/* The pieces of a sequence, if the state shows that only its literals hold the separator. */
+static bool split_sequence(const struct call *call, const struct partial *sequence,
+                           const char *separator, partial_list *pieces)
+{
+    struct resolver *resolver = call->resolver;
+    partial_list current = {0};
+
+    if (sequence->kind != PARTIAL_MIX || !sequence->in_sequence || strlen(separator) != 1)
+        return false;
+    EACH (part, sequence->parts) {
+        const char *text = partial_key_text(resolver, *part);
+        bool is_literal = partial_is_literal(*part);
+
+        if (!text || (!is_literal && strstr(text, separator)))
+            return false;
+
+        partial_list own =
+            is_literal ? pieces_between(call, text, separator) : (partial_list){part, 1, 1};
+        for (size_t i = 0; i < own.count; i++) {
+            if (i > 0) {
+                LIST_PUSH(resolver->arena, *pieces,
+                          partial_concatenation(resolver, call->site, current));
+                current = (partial_list){0};
+            }
+            LIST_PUSH(resolver->arena, current, own.items[i]);
+        }
+    }
+    LIST_PUSH(resolver->arena, *pieces, partial_concatenation(resolver, call->site, current));
+    return true;
+}
+
 static struct partial *split(const struct call *call)
 {
-    const char *separator = text_at(call, 0), *text = text_at(call, 1);
+    const char *separator = text_or(text_at(call, 0), ""), *text = text_at(call, 1);
+    partial_list whole = {call->arguments + 1, 1}, pieces = {0};
 
-    if (!separator || !*separator || !text)
-        return partial_mix(call->resolver, call->site, (partial_list){call->arguments + 1, 1});
+    if (text && *separator)
+        pieces = pieces_between(call, text, separator);
+    else if (strpbrk(separator, ".-"))
+        return partial_altered(call->resolver, call->site, whole);
+    else if (!split_sequence(call, call->arguments[1], separator, &pieces))
+        return partial_mix(call->resolver, call->site, whole);
 
     struct partial *list = partial_new(call->resolver, PARTIAL_LIST, call->site);
-    partial_list pieces = pieces_between(call, text, separator);
     EACH (each, pieces)
         partial_add(call->resolver, list, (struct member){NULL, thunk_of(call->resolver, *each)},
                     true);
     return list;
+}
+
+/* It changes the scheme or the port, or puts the near end of a tunnel in the host's place. */
+static bool replacement_keeps_host(const struct call *call)
+{
+    const char *sought = text_at(call, 1), *replacement = text_at(call, 2);
+
+    if (!replacement)
+        return false;
+    if (url_is_loopback(url_host(call->resolver->arena, replacement)))
+        return true;
+    if (strchr(replacement, '.'))
+        return false;
+    return sought ? strchr(sought, ':') || text_starts(sought, "http") : !*replacement;
 }
 
 static struct partial *replace(const struct call *call)
@@ -108,6 +158,8 @@ static struct partial *replace(const struct call *call)
 
     if (text && sought && *sought && !is_pattern)
         return joined(call, pieces_between(call, text, sought), call->arguments[2]);
+    if (!text && !replacement_keeps_host(call))
+        parts[0] = partial_altered(call->resolver, call->site, (partial_list){call->arguments, 1});
     /* What is sought is no part of the result. */
     return partial_mix(call->resolver, call->site,
                        (partial_list){parts, text_is(parts[1]->text, "") ? 1 : 2});

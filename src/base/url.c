@@ -75,6 +75,12 @@ const char *url_host(struct arena *arena, const char *address)
     return *host ? host : NULL;
 }
 
+bool url_is_loopback(const char *host)
+{
+    return host &&
+           (text_is(host, "localhost") || text_starts(host, "127.") || text_is(host, "::1"));
+}
+
 int url_port(struct arena *arena, const char *address)
 {
     struct url url;

@@ -23,6 +23,9 @@ bool url_parse(struct arena *arena, const char *text, struct url *url);
  */
 const char *url_host(struct arena *arena, const char *address);
 
+/* Of a host as url_host() gives it, or NULL. */
+bool url_is_loopback(const char *host);
+
 /* The port that is written in such an address, or 0. */
 int url_port(struct arena *arena, const char *address);
 

@@ -1,6 +1,7 @@
 #include "evidence/naming.h"
 
 #include "base/text.h"
+#include "base/url.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -8,12 +9,8 @@
 /* Numbers are given out again, and a loopback address is a different machine for everyone. */
 bool is_host_name(const char *host)
 {
-    return host && host[strspn(host, "0123456789.")] && !strchr(host, ':') && !is_loopback(host);
-}
-
-bool is_loopback(const char *host)
-{
-    return text_is(host, "localhost") || text_starts(host, "127.") || text_is(host, "::1");
+    return host && host[strspn(host, "0123456789.")] && !strchr(host, ':') &&
+           !url_is_loopback(host);
 }
 
 struct clues clues_of(struct kubeconfig_choice choice)
@@ -128,7 +125,7 @@ static bool is_own_server(struct arena *arena, const struct kind *kind, const st
     string_list servers = document_texts(arena, kind->kubeconfig, "servers");
 
     EACH (server, servers)
-        if (text_glob(fill(arena, *server, fields), host) && !is_loopback(host))
+        if (text_glob(fill(arena, *server, fields), host) && !url_is_loopback(host))
             return true;
     return false;
 }

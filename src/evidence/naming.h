@@ -35,6 +35,5 @@ bool could_be_server_of(struct evidence *evidence, const struct parent *parent, 
 bool is_foreign_authority(struct evidence *evidence, const char *authority, const char *role);
 
 bool is_host_name(const char *host);
-bool is_loopback(const char *host);
 
 #endif

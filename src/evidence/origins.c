@@ -1,6 +1,8 @@
 #include "evidence/origins.h"
 
 #include "base/text.h"
+#include "evidence/taken.h"
+#include "model/kubeconfig.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -42,21 +44,10 @@ void trace_limit(struct trace *trace, enum grade most)
     trace->most = trace->most < most ? trace->most : most;
 }
 
-/* Anything can be written in a tag, and a name may be only a part of some other server's URL. */
-static bool is_mere_name(const struct answer *answer, const struct origin *origin)
+void trace_note_alteration(struct trace *trace, const struct origin *origin, const char *value)
 {
-    const char *attribute = origin->attribute;
-
-    if (text_starts(attribute, "tags") || strstr(attribute, "labels"))
-        return true;
-    if (!text_is(attribute, "name") && !text_is(attribute, "id"))
-        return false;
-    EACH (piece, answer->origins)
-        if (piece->kind == ORIGIN_LITERAL &&
-            (text_glob("*://*.*", piece->text) || text_glob("*.*.*", piece->text)) &&
-            !text_starts(piece->text, "./") && !text_starts(piece->text, "../"))
-            return true;
-    return false;
+    if (origin->is_altered && value && strchr(value, '.') && !strchr(value, '\n'))
+        trace->caveat = taken_caveat(TAKEN_ALTERED_ADDRESS);
 }
 
 /* The resource is the parent, holds its address, or is a part of it. */
@@ -83,6 +74,20 @@ static bool follow_node(struct evidence *evidence, const struct origin *origin,
     return found;
 }
 
+/* Which of them a provider takes is then up to the file's current context. */
+static bool holds_several_clusters(struct evidence *evidence, const struct origin *origin,
+                                   const char *argument)
+{
+    const char *text = node_text_at(evidence, origin->nodes.items[0], argument);
+    struct error not_a_kubeconfig;
+    json_t *config;
+
+    return text && strstr(text, "clusters") &&
+           kubeconfig_parse(evidence->arena, (struct bytes){text, strlen(text)}, &config,
+                            &not_a_kubeconfig) == 0 &&
+           json_array_size(json_object_get(config, "clusters")) > 1;
+}
+
 /* Returns whether the resource only passes on what one of its own arguments was given. */
 static bool follow_through(struct evidence *evidence, const struct origin *origin,
                            struct trace *trace, int hops)
@@ -99,6 +104,7 @@ static bool follow_through(struct evidence *evidence, const struct origin *origi
 
         passes |= answer->presence == PRESENCE_SET;
         follow(evidence, answer, trace, hops + 1);
+        trace->rivalled |= holds_several_clusters(evidence, origin, *argument);
     }
     if (!passes && text_starts(origin->attribute, "triggers.")) {
         follow(evidence, project->origin_argument(project, origin, origin->attribute), trace,
@@ -108,32 +114,37 @@ static bool follow_through(struct evidence *evidence, const struct origin *origi
     return passes;
 }
 
-static void follow_resource(struct evidence *evidence, const struct answer *answer,
-                            const struct origin *origin, struct trace *trace, int hops)
+static enum taken follow_resource(struct evidence *evidence, const struct answer *answer,
+                                  const struct origin *origin, struct trace *trace, int hops)
 {
     bool found = false;
 
     if (!origin->nodes.count) {
         trace->is_lost = true;
-        return;
+        return TAKEN_NOTHING;
     }
     EACH (node, origin->nodes)
         if (!(*node)->superseded)
             found |= follow_node(evidence, origin, *node, trace);
-    if (found && is_mere_name(answer, origin))
-        trace->caveat = "only its name or a tag is used, which could lead anywhere";
-    if (found || follow_through(evidence, origin, trace, hops)) {
-        LIST_PUSH(evidence->arena, trace->groups, origin->nodes.items[0]->group);
-        return;
+    if (!found && !follow_through(evidence, origin, trace, hops)) {
+        trace->stray = origin;
+        trace->rivalled |= answer->alternatives;
+        return TAKEN_NOTHING;
     }
-    trace->stray = origin;
-    trace->rivalled |= answer->alternatives;
+    LIST_PUSH(evidence->arena, trace->groups, origin->nodes.items[0]->group);
+
+    const char *value = node_text_at(evidence, origin->nodes.items[0], origin->attribute);
+    if (found)
+        return taken_by(evidence->arena, answer, origin, address_owner(evidence, value, ROLE_ANY));
+    trace_note_alteration(trace, origin, value);
+    return TAKEN_NOTHING;
 }
 
 /* An address that no parent has may be a predecessor's, so it is no sign of living elsewhere. */
 static void follow_recorded(struct evidence *evidence, const struct origin *origin,
                             struct trace *trace)
 {
+    trace_note_alteration(trace, origin, origin->text);
     if (trace_add_parent(evidence, trace, address_owner(evidence, origin->text, ROLE_ANY)))
         trace_limit(trace, GRADE_INFERRED);
     else
@@ -150,14 +161,18 @@ static bool could_be_host(const struct answer *answer, const char *text)
 static void follow(struct evidence *evidence, const struct answer *answer, struct trace *trace,
                    int hops)
 {
+    enum taken most = TAKEN_NOTHING;
+
     if (answer->presence != PRESENCE_SET || hops > MAX_HOPS)
         return;
     trace->assumed |= answer->assumed != NULL;
     trace->server = text_or(trace->server, answer->text && *answer->text ? answer->text : NULL);
     EACH (origin, answer->origins) {
+        enum taken taken = TAKEN_NOTHING;
+
         trace->is_set |= origin->kind != ORIGIN_EMPTY;
         if (origin->kind == ORIGIN_RESOURCE)
-            follow_resource(evidence, answer, origin, trace, hops);
+            taken = follow_resource(evidence, answer, origin, trace, hops);
         else if (origin->kind == ORIGIN_OUTPUT)
             trace_follow_output(evidence, answer, origin, trace);
         else if (origin->kind == ORIGIN_UNREADABLE)
@@ -168,7 +183,9 @@ static void follow(struct evidence *evidence, const struct answer *answer, struc
             trace->rivalled |= origin->is_branch && could_be_host(answer, origin->text);
         else if (origin->kind == ORIGIN_UNKNOWN)
             trace->rivalled |= origin->is_branch && answer->alternatives;
+        most = taken > most ? taken : most;
     }
+    trace->caveat = text_or(trace->caveat, taken_caveat(most));
 }
 
 void trace_follow(struct evidence *evidence, const struct answer *answer, struct trace *trace)

@@ -31,6 +31,8 @@ void trace_follow(struct evidence *evidence, const struct answer *answer, struct
 /* For the sources below. Returns whether it is a parent that anything could live in. */
 bool trace_add_parent(struct evidence *evidence, struct trace *trace, struct parent *parent);
 void trace_limit(struct trace *trace, enum grade most);
+/* `value` is what the origin gives, or NULL. A name or a kubeconfig may be altered freely. */
+void trace_note_alteration(struct trace *trace, const struct origin *origin, const char *value);
 /* The one parent with the role that has this address, which may be NULL; or NULL. */
 struct parent *address_owner(struct evidence *evidence, const char *address, const char *role);
 /* The one text at the path in the node's values, or NULL. */

@@ -119,6 +119,7 @@ static struct parent *parent_in_layer(const struct question *question, struct tr
     struct parent *parent = parent_adopt(evidence, &theirs, theirs.key);
     parent->label = parent->entries.count ? parent->label : parent->selector;
     trace->layer = finding.layer->name;
+    trace_note_alteration(trace, question->origin, finding.value);
     if (was_switched(question, &finding))
         trace->caveat = "that output once led to another, and this state may not have followed";
     return parent;
@@ -183,6 +184,7 @@ void trace_follow_output(struct evidence *evidence, const struct answer *answer,
         parent = parent_in_layer(&question, trace);
     if (!parent && question.recorded)
         parent = parent_beside(&question, node, trace);
+    trace_note_alteration(trace, origin, question.recorded);
     if (node) {
         LIST_PUSH(evidence->arena, trace->outputs, node);
         LIST_PUSH(evidence->arena, trace->groups, node->group);

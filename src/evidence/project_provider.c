@@ -2,6 +2,7 @@
 #include "evidence/origins.h"
 
 #include "base/text.h"
+#include "base/url.h"
 #include "evidence/naming.h"
 #include "model/value.h"
 
@@ -256,7 +257,7 @@ static bool read_literal(struct reading *reading)
     const char *host = server ? address_host(evidence->arena, server) : NULL;
     const struct parent_set *owners = parents_at(evidence, host, reading->trace.role);
 
-    return owners->members.count == 1 && !is_loopback(host) &&
+    return owners->members.count == 1 && !url_is_loopback(host) &&
            take_named(reading,
                       (struct named){owners->members.items[0],
                                      is_host_name(host) ? GRADE_INFERRED : GRADE_PROBABLE},
@@ -278,6 +279,10 @@ static void read_block(struct reading *reading)
     if (take(reading, reading->trace, "address")) {
         EACH (parent, authority.parents.members)
             set_add(reading->evidence->arena, &reading->trace.parents, *parent);
+        /* Whatever became of the address, no other server has that authority's certificate. */
+        if (authority.parents.members.count && authority.most == GRADE_PROVED &&
+            !authority.caveat && !authority.rivalled && !authority.assumed && !authority.broken)
+            reading->trace.caveat = NULL;
         return;
     }
     /* Through a tunnel or a front, only the certificate tells which cluster answers. */
@@ -330,7 +335,7 @@ static struct record elsewhere(struct reading *reading)
         what =
             trace->outputs.count ? "is configured from another state" : "leads to another server";
         /* A name of the user's own, or a tunnel, may lead to the parent after all. */
-        if ((!is_loopback(host) || reading->is_foreign) && !trace->rivalled &&
+        if ((!url_is_loopback(host) || reading->is_foreign) && !trace->rivalled &&
             !has_credentials_from(reading, NULL))
             record.grade = GRADE_PROVED;
     }
@@ -363,7 +368,7 @@ static record_list without_parent(struct reading *reading)
                   record_of(reading, placed_apart(evidence, home, trace)));
     } else if (placement->pairing &&
                (trace->broken || reading->trace.is_ambient || reading->is_foreign ||
-                (host && !is_loopback(host)) || (trace->is_set && !host) ||
+                (host && !url_is_loopback(host)) || (trace->is_set && !host) ||
                 !has_credentials_from(reading, NULL))) {
         const struct record *doubt = record_of(reading, elsewhere(reading));
 

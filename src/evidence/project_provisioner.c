@@ -2,6 +2,7 @@
 #include "evidence/origins.h"
 
 #include "base/text.h"
+#include "base/url.h"
 #include "evidence/naming.h"
 
 #include <stdlib.h>
@@ -96,7 +97,7 @@ static void add_records(struct evidence *evidence, struct reading *reading)
             (struct record){.claim = CLAIM_UNREADABLE,
                             .reason = trace_report_broken(evidence, host->broken)},
             NULL);
-    } else if (address && !is_host_name(address) && !is_loopback(address) &&
+    } else if (address && !is_host_name(address) && !url_is_loopback(address) &&
                !parents_at(evidence, address, ROLE_HOST)->members.count && !host->rivalled) {
         add(evidence, reading,
             (struct record){.claim = CLAIM_LIVES_ELSEWHERE, .grade = GRADE_PROVED},

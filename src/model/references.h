@@ -31,6 +31,8 @@ struct origin {
     unsigned line; /* 0 if the whole file or directory is meant */
 
     bool is_branch; /* of a choice, and not merely put together with one */
+    /* Were it an address, it could now be another host's: "db.${x}", replace(x, "a", "b"). */
+    bool is_altered;
 
     /* LITERAL, RECORDED: it can be a secret. UNKNOWN: the path given to file(), or NULL. */
     const char *text;

@@ -175,6 +175,16 @@ def test_a_kubeconfig_that_the_project_writes_is_followed(sf, green_lives, path)
     assert sf.scan(project(sf, {"main.tf": text}, state)).remove == {BLUE, APP}
 
 
+@pytest.mark.parametrize("clusters, expected", [("a", "remove"), ("ab", "undecided")])
+def test_a_written_kubeconfig_may_select_another_cluster(sf, green_lives, clusters, expected):
+    text = BLOCKS + 'provider "kubernetes" { config_path = local_file.kube.filename }\n'
+    text += f'resource "local_file" "kube" {{ content = templatefile("t", [{BLUE}.endpoint]) }}\n'
+    content = "clusters:\n" + "".join(f"- name: {name}\n" for name in clusters)
+    state = two_clusters([BLUE, "local_file.kube"])
+    state.add("local_file.kube", {"filename": "kube", "content": content}, after=[BLUE])
+    assert outcome_of(sf.scan(project(sf, {"main.tf": text}, state)), APP) == expected
+
+
 def test_a_file_that_cannot_be_read_makes_it_probable_and_says_where(sf, aws):
     files = {"main.tf": BLOCKS, "providers.tf": 'provider "kubernetes" {\n  host = (\n'}
     report = sf.scan(project(sf, files, plain()), code=2)
@@ -204,6 +214,17 @@ def test_history_is_read_in_the_light_of_the_files(sf, aws):
     "block, expected",
     [
         ("host = aws_db_instance.main.address", "remove"),
+        ('host = split(":", aws_db_instance.main.address)[0]', "remove"),
+        ('host = replace(aws_db_instance.main.address, "/:.*/", "")', "remove"),
+        ('host = replace(aws_db_instance.main.address, "orders", "billing")', PROBABLE),
+        ('host = "billing.${split(".", aws_db_instance.main.address)[1]}"', PROBABLE),
+        ('host = join(".", slice(split(".", aws_db_instance.main.address), 1, 3))', PROBABLE),
+        ('host = "reader.${aws_db_instance.main.address}"', PROBABLE),
+        ('host = format("%s.corp", aws_db_instance.main.address)', PROBABLE),
+        ("host = provider::dns::peer(aws_db_instance.main.address)", PROBABLE),
+        ('host = "other:${aws_db_instance.main.port}"', PROBABLE),
+        ('host = "${aws_db_instance.main.identifier}-proxy"', PROBABLE),
+        ('host = "${aws_db_instance.main.address}:${aws_db_instance.main.port}"', "remove"),
         ("host = aws_instance.vm.private_ip", "stays"),
         ('host = "localhost"\npassword = aws_db_instance.main.password', "undecided"),
         ('host = "db.example"\npassword = aws_db_instance.main.password', "undecided"),
@@ -280,6 +301,11 @@ def second_lives(aws):
         (REMOTE.format("host = aws_eip.ip.public_ip"), "remove"),
         (REMOTE.format("host = var.unset\nbastion_host = aws_instance.web[0].private_ip"), "stays"),
         (REMOTE.format('host = "10.9.9.9"'), "stays"),
+        (REMOTE.format("host = jsondecode(aws_instance.web[0].user_data).master"), PROBABLE),
+        (REMOTE.format('host = split(",", join(",", aws_instance.web.*.private_ip))[0]'), "remove"),
+        (REMOTE.format('host = split(",", join(",", aws_instance.web.*.private_ip))[1]'), "stays"),
+        (REMOTE.format('host = cidrhost("${aws_instance.web[0].private_ip}/24", 9)'), PROBABLE),
+        (REMOTE.format('host = "${aws_instance.web[0].private_ip}0"'), PROBABLE),
         (
             "triggers = { to = aws_instance.web[0].private_ip }\n"
             + REMOTE.format("host = self.triggers.to"),

@@ -20,6 +20,7 @@ from support.states import State, arn, instance_id
 
 BLUE_ARN = arn("eks", "cluster/blue")
 GONE = ("--offline", "--assume-gone", BLUE)
+RENAMED = f'host = replace({BLUE}.endpoint, "gr7", "sk1")'
 TOKEN = 'host = var.unset\nexec {{\nargs = ["eks", "get-token", "--cluster-name", {}]\n{}\n}}'
 VARIABLES = f"""
 variable "unset" {{}}
@@ -56,11 +57,17 @@ def test_a_default_may_have_been_overridden_and_a_tfvars_value_not(sf, block, af
     "block, after, expected",
     [
         (f'host = "${{{BLUE}.endpoint}}:${{var.port}}"', [BLUE], "remove"),
-        (f'host = replace(try({BLUE}.endpoint, null), "a.example", "b.example")', [BLUE], "remove"),
+        (f'host = replace(try({BLUE}.endpoint, null), "https://", "")', [BLUE], "remove"),
+        (RENAMED, [BLUE], PROBABLE),
+        (f"{RENAMED}\ncluster_ca_certificate = {BLUE}.certificate_authority", [BLUE], "remove"),
         (f'host = "https://${{var.unset ? {BLUE}.endpoint : "hub.example"}}"', [BLUE], "undecided"),
         (f'host = {BLUE}.tags["hub"]', [BLUE], PROBABLE),
         (f'host = "https://hub.example/clusters/${{{BLUE}.name}}"', [BLUE], PROBABLE),
         (f'host = "https://${{{BLUE}.name}}.vcluster.example"', [BLUE], PROBABLE),
+        (f'config_context = "${{{BLUE}.name}}-hub"', [BLUE], PROBABLE),
+        (f'config_context = "kind-${{{BLUE}.name}}"', [BLUE], "remove"),
+        (f'config_context = "hub_${{{BLUE}.version}}"', [BLUE], PROBABLE),
+        (f'config_path = "kubeconfig-${{{BLUE}.name}}"', [BLUE], "remove"),
         (f'config_context = {BLUE}.arn\nconfig_context_cluster = "hub"', [BLUE], "undecided"),
         (f'config_context = "{BLUE_ARN}"\nconfig_context_cluster = "hub"', [], "stays"),
         (TOKEN.format('"blue", "--output", "json"', ""), [], "remove"),

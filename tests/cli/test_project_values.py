@@ -61,6 +61,8 @@ EXPRESSIONS = {
     "{ for k, v in local.both : upper(k) => v }.B.host": B,
     "tolist(toset([eks.a.endpoint, eks.b.endpoint]))[0]": f"{A} | {B}",
     "compact([eks.a.endpoint, eks.b.endpoint])[0]": f"{A} | {B}",
+    "setproduct([eks.a.endpoint, eks.b.endpoint], [1, 2])[floor(5 / 2)][0]": B,
+    'setproduct(toset(["b", "a"]), [1])[0][0]': "'a' | 'b'",
     "flatten([[], [local.both.b], local.both.a])[0].host": B,
     "data.terraform_remote_state.base.outputs.all[0].host": (
         "data.terraform_remote_state.base>all:0.host"

@@ -63,6 +63,9 @@ trimsuffix(trimprefix("https://a/", "https://"), "/")
 upper(trimspace(" a ")) == "A"
 "${basename("/a/b.c")} ${dirname("/a/b.c")} ${path.module} ${terraform.workspace}"
 tonumber("010") + 1
+"${floor(7 / 2)} ${ceil(7 / 2)} ${floor(-0.5)} ${ceil(4)}"
+join(" ", [for p in setproduct(["b", "a"], [2, 1], ["x"]) : join("", p)])
+length(setproduct([], ["a"]))
 jsondecode(jsonencode(local.map)).b
 """.strip().splitlines()
 GENERATE = """

@@ -1,0 +1,21 @@
+/* What an argument takes from a parent. Not every attribute of one says where it is. */
+#ifndef STATEFIX_EVIDENCE_TAKEN_H
+#define STATEFIX_EVIDENCE_TAKEN_H
+
+#include "model/references.h"
+
+enum taken {
+    TAKEN_NOTHING,         /* from any parent */
+    TAKEN_DETAIL,          /* a tag, a zone or a port, or its name as a part of another's */
+    TAKEN_PLACE,           /* its address, its name, its certificate authority or its kubeconfig */
+    TAKEN_ALTERED_ADDRESS, /* last, since it leaves a doubt whatever else is taken */
+};
+
+/* Of one of the answer's RESOURCE origins. `is_address`: the state shows its value to be one. */
+enum taken taken_by(struct arena *arena, const struct answer *answer, const struct origin *origin,
+                    bool is_address);
+
+/* Why that does not show where the argument leads, as a clause; or NULL. */
+const char *taken_caveat(enum taken taken);
+
+#endif

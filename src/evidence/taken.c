@@ -5,10 +5,10 @@
 #include <string.h>
 
 /* Words in the names of attributes. Providers agree on them well enough to need no catalog. */
-static const char *address_words[] = {"address",  "addresses", "brokers",   "connection", "dns",
-                                      "domain",   "endpoint",  "endpoints", "fqdn",       "host",
-                                      "hostname", "ip",        "ips",       "ipv4",       "ipv4s",
-                                      "ipv6",     "node",      "server",    "uri",        "url"};
+static const char *address_words[] = {
+    "address",   "addresses", "brokers", "connection", "dns",    "domain", "endpoint",
+    "endpoints", "fqdn",      "host",    "hostname",   "ip",     "ips",    "ipconfig*",
+    "ipv4",      "ipv4s",     "ipv6",    "node",       "server", "uri",    "url"};
 static const char *credential_words[] = {"ca",      "cert",        "certificate", "config",
                                          "content", "credentials", "kubeconfig"};
 static const char *names[] = {"arn",        "cluster_id", "cluster_name", "context",  "id",
@@ -28,7 +28,7 @@ static bool has_word(struct arena *arena, const char *attribute, const string_li
         string_list words = text_split(arena, *step, "_");
 
         EACH (word, words)
-            if (text_among(wanted, *word))
+            if (text_glob_any(wanted, *word))
                 return true;
     }
     return false;

@@ -111,10 +111,14 @@ test-faults:
 real-tools:
 	tests/real/install.sh $(TOOLS)
 
+# The lab's ports are fixed, so each worker needs a network namespace of its own.
+LABS ?= $(if $(shell scripts/isolate.sh true 2>&1),1,2)
+LAB_WORKERS = --dist loadfile --tx '$(LABS)*popen//python=$(abspath scripts/isolate.sh) $(PYTHON)'
+
 test-real: real-tools
 	@scripts/need-packages.sh build test real
 	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
-	STATEFIX_TOOLS=$(TOOLS) $(PYTEST) tests/real $(ARGS)
+	STATEFIX_TOOLS=$(TOOLS) $(PYTEST) $(if $(filter 1,$(LABS)),,$(LAB_WORKERS)) tests/real $(ARGS)
 
 $(BUILD)/tests/fuzz/replies: FUZZ_LDFLAGS = $(foreach name,open submit retry run,-Wl,--wrap=http_$(name))
 $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(LIB_OBJECTS)

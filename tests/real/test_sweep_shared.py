@@ -223,7 +223,7 @@ def test_straight_after_an_uninstall_it_offers_to_wait_and_the_snapshot_restores
     lab.run("kubectl", "wait", "--for=condition=Established", "crd", "--all")
     lab.run("kubectl", "apply", "-f", "-", input=shown.stdout)
     assert objects() == before and len(before) == 5
-    lab.run("kubectl", "delete", "-f", "-", input=shown.stdout)
+    lab.run("kubectl", "delete", "--ignore-not-found", "-f", "-", input=shown.stdout)
 
 
 def test_the_controllers_own_name_for_the_cluster_is_followed(sf, moto, network):

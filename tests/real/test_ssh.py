@@ -1,5 +1,6 @@
 """The SSH probe and configured checks, against real sshd."""
 
+import contextlib
 import getpass
 import json
 import os
@@ -212,6 +213,33 @@ def test_many_hosts_behind_one_jump_host(sf, sshd):
     assert (
         report.evidence.count("could not connect to it") == 29 and "it answers" in report.evidence
     )
+
+
+@pytest.mark.parametrize("drops, said", [(2, "it answers"), (3, "handshake failed")])
+def test_a_busy_jump_host_is_tried_again(sf, sshd, drops, said):
+    jump, host = sshd().start(), sshd().start()
+    key = jump.allow(keygen(sf.directory / "key")).read_text()
+
+    def relay(source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+
+    def serve(door):
+        for _ in range(drops):
+            door.accept()[0].close()
+        with contextlib.suppress(OSError), door.accept()[0] as near:
+            with socket.create_connection((jump.address, PORT)) as far:
+                threading.Thread(target=relay, args=(far, near), daemon=True).start()
+                relay(near, far)
+
+    with socket.create_server(("127.2.1.1", PORT)) as door:
+        server = threading.Thread(target=serve, args=(door,), daemon=True)
+        server.start()
+        proxy = jump.connection(host="127.2.1.1", hostKey=jump.host_key, privateKey=key)
+        assert said in scan(sf, host.connection(proxy=proxy), flags=["--timeout", "60s"]).evidence
+        door.shutdown(socket.SHUT_RDWR)
+        server.join()
 
 
 def test_an_rsa_key_is_not_called_wrong(sf, sshd):

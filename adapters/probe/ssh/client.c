@@ -16,6 +16,8 @@
 
 /* Data for a tunnel can lie in libssh2's buffers, where poll() does not see it. */
 #define LONGEST_POLL 100
+#define JUMP_TRIES 3
+#define JUMP_PAUSE 200
 
 #if LIBSSH2_VERSION_NUM >= 0x010b01
 #define SET_CALLBACK(session, kind, function)                                                      \
@@ -191,6 +193,25 @@ static bool pass_gate(struct ssh_client *client)
     return true;
 }
 
+/* A busy sshd hangs up on newcomers at random, and counts a login as pending for a little after. */
+static int greet_jump_host(struct ssh_client *client, const struct ssh_login *login,
+                           struct error *err)
+{
+    for (int tries = 1;; tries++) {
+        if (dial(client, login, err) < 0)
+            return -1;
+        if (shake_hands(client, &client->jump, login, err) == 0)
+            return 0;
+        if (client->jump.fingerprint || tries == JUMP_TRIES ||
+            client->deadline - instant_ticks() <= JUMP_PAUSE)
+            return -1;
+        ssh_close(client);
+        client->socket = -1;
+        client->jump = (struct ssh_hop){0};
+        poll(NULL, 0, JUMP_PAUSE);
+    }
+}
+
 static int enter_jump_host(struct ssh_client *client, const struct ssh_login *login,
                            struct error *err)
 {
@@ -198,7 +219,7 @@ static int enter_jump_host(struct ssh_client *client, const struct ssh_login *lo
 
     if (client->gate && !pass_gate(client))
         return ssh_timed_out(client, err);
-    if (dial(client, login, err) < 0 || shake_hands(client, &client->jump, login, err) < 0 ||
+    if (greet_jump_host(client, login, err) < 0 ||
         ssh_log_in(client, &client->jump, login, err) < 0)
         result = -1;
     if (client->gate)

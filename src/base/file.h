@@ -20,6 +20,12 @@ int file_read(struct arena *arena, const char *path, struct bytes *content, stru
 int file_read_plausible(struct arena *arena, const char *path, bool (*plausible)(struct bytes head),
                         struct bytes *content, struct error *err);
 
+/*
+ * Whether a regular file has all the pieces, in their order and with anything between them. Only a
+ * window of it is in memory at a time. False if it cannot be read.
+ */
+bool file_contains(const char *path, const struct bytes *pieces, size_t count);
+
 /* Compares from the start of the file, without holding a second copy in memory. */
 int file_compare(int fd, const char *name, struct bytes expected, bool *same, struct error *err);
 

@@ -116,11 +116,10 @@ static int consult(struct consultation *consultation, const struct source *sourc
 static bool can_wait(const struct consultation *consultation, const struct source *source)
 {
     struct arena scratch = {0};
-    struct error reported_later;
-    struct bytes stored;
+    struct rope basis = {0};
     bool idle = source->older.path && !source->required && !consultation->visit &&
-                file_read(&scratch, source->older.path, &stored, &reported_later) == 0 &&
-                !history_could_tell(consultation->history, stored);
+                history_basis(consultation->history, &scratch, &basis) &&
+                file_contains(source->older.path, basis.pieces.items, basis.pieces.count);
 
     arena_release(&scratch);
     return idle;

@@ -142,22 +142,20 @@ static bool mark_basis(const struct evidence *evidence, const struct node *node,
     return provider->node && !placement->host;
 }
 
-bool history_could_tell(const struct history *history, struct bytes older)
+bool history_basis(const struct history *history, struct arena *arena, struct rope *entries)
 {
     const struct evidence *evidence = history->evidence;
-    bool *marked = arena_array(evidence->arena, evidence->graph->nodes.count, sizeof *marked);
-    const char *at = older.data, *end = older.data + older.size;
+    bool *marked = arena_array(arena, evidence->graph->nodes.count, sizeof *marked);
 
     EACH (node, history->open)
         if (need_of(history, *node) != NEED_NONE &&
             (history->ports_matter || !mark_basis(evidence, *node, marked)))
-            return true;
-    /* Entries keep their order, so one pass finds them all. */
+            return false;
     EACH (node, evidence->graph->nodes)
-        if (marked[(*node)->index] &&
-            !(at = memmem(at, (size_t)(end - at), (*node)->entry.start, span_size((*node)->entry))))
-            return true;
-    return false;
+        if (marked[(*node)->index])
+            rope_add(arena, entries,
+                     (struct bytes){(*node)->entry.start, span_size((*node)->entry)});
+    return true;
 }
 
 void history_add_gap(struct history *history)

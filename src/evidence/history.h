@@ -28,10 +28,11 @@ enum history_need {
 enum history_need history_need(const struct history *history);
 
 /*
- * False if the text of an older state shows, without being parsed, that every host in question was
- * then just as it is now. It must still be added before any that is older and does tell.
+ * The entries that place every host in question. An older state whose text has them all, in this
+ * order, need not be parsed, unless before one that is older and does tell. False if there are no
+ * such entries, so that any older state could tell something.
  */
-bool history_could_tell(const struct history *history, struct bytes older);
+bool history_basis(const struct history *history, struct arena *arena, struct rope *entries);
 
 /* Says that a wanted older state could not be read. */
 void history_add_gap(struct history *history);

@@ -43,15 +43,25 @@ static const char *member_text(struct graph *graph, struct span object, const ch
     return text && *text ? text : NULL;
 }
 
+/* Many commands share a host, and parsing its address is the dearest part of reading one. */
+static const char *host_of(struct arena *arena, struct map *known, const char *address)
+{
+    void **place = map_place(arena, known, address);
+
+    if (!*place)
+        *place = (void *)address_host(arena, address);
+    return *place;
+}
+
 /* *openness is that of the host and port alone. */
-static bool read_login(struct graph *graph, struct span object, struct ssh_login *login,
-                       enum openness *openness)
+static bool read_login(struct graph *graph, struct map *hosts, struct span object,
+                       struct ssh_login *login, enum openness *openness)
 {
     enum openness credentials = VALUE_PLAIN;
     const char *host = member_text(graph, object, "host", openness);
 
     *login = (struct ssh_login){
-        .host = host ? address_host(graph->arena, host) : NULL,
+        .host = host ? host_of(graph->arena, hosts, host) : NULL,
         .port = parse_port(member_text(graph, object, "port", openness)),
         .user = text_or(member_text(graph, object, "user", &credentials), "root"),
         .host_key = member_text(graph, object, "hostKey", &credentials),
@@ -67,19 +77,20 @@ static bool read_login(struct graph *graph, struct span object, struct ssh_login
  * The provider marks every connection secret as a whole, so that says nothing about the host's
  * name. A host that is a secret in its own right is the user's choice, and is never shown.
  */
-static struct ssh_route *read_route(struct graph *graph, const struct node *node, const char *input)
+static struct ssh_route *read_route(struct graph *graph, struct map *hosts, const struct node *node,
+                                    const char *input)
 {
     enum openness whole = VALUE_PLAIN, names = VALUE_PLAIN;
     struct span connection = value_setting(graph, node, input, &whole);
     struct span proxy = value_member(graph, connection, "proxy", &whole);
     struct ssh_route *route = ARENA_NEW(graph->arena, struct ssh_route);
 
-    if (whole == VALUE_SEALED || !read_login(graph, connection, &route->target, &names))
+    if (whole == VALUE_SEALED || !read_login(graph, hosts, connection, &route->target, &names))
         return NULL;
     if (span_is_object(proxy)) {
         struct ssh_login *jump = ARENA_NEW(graph->arena, struct ssh_login);
 
-        if (!read_login(graph, proxy, jump, &names))
+        if (!read_login(graph, hosts, proxy, jump, &names))
             return NULL;
         route->jump = jump;
     }
@@ -157,6 +168,7 @@ void connections_read(struct evidence *evidence)
 {
     struct graph *graph = evidence->graph;
     struct index *index = evidence->index;
+    struct map hosts = {0};
 
     EACH (node, graph->nodes) {
         const char *input = ties_of(evidence, *node)->traits->connection;
@@ -167,7 +179,7 @@ void connections_read(struct evidence *evidence)
             index->routes = arena_array(graph->arena, graph->nodes.count, sizeof(void *));
 
         const struct ssh_route *route = index->routes[(*node)->index] =
-            read_route(graph, *node, input);
+            read_route(graph, &hosts, *node, input);
         set_list sources = route ? (set_list){0} : connection_sources(evidence, *node);
         EACH (set, sources)
             EACH (host, (*set)->members)

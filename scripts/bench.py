@@ -249,7 +249,13 @@ class Bench:
         try:
             self.lay_out_instances(in_lab)
             peer = self.run([*in_lab, "terraform", "plan", "-refresh-only"])
-            own = self.measure([*in_lab, self.program, "scan"], 5)
+            # The files would show that nothing runs on the instances, so none would be probed.
+            (self.work / "main.tf").unlink()
+            scan = [*in_lab, self.program, "scan", "terraform.tfstate"]
+            own = self.measure(scan, 5)
+            said = subprocess.check_output(scan, cwd=self.work, env=self.env, text=True)
+            if "200 parents present" not in said:
+                sys.exit(f"not every instance was probed:\n{said}")
         finally:
             self.run([lab, "stop"])
         print(

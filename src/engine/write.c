@@ -12,6 +12,8 @@
 
 /* Below this, a second thread saves nothing. */
 #define LARGE_STATE ((size_t)1 << 20)
+/* From here the snapshot and the check take turns, since each needs a fifth of that in memory. */
+#define HUGE_STATE ((size_t)64 << 20)
 
 /* The part of a snapshot that needs only the old state, and leaves no trace. */
 struct packing {
@@ -25,7 +27,8 @@ struct packing {
 
 /* What precedes a write, and can be done side by side. */
 enum task {
-    KEEP_OLD_AND_CHECK_NEW, /* in turn, since each takes a fifth of the state's size in memory */
+    KEEP_OLD,
+    CHECK_NEW,
     DIGEST_NEW,
     STAGE_NEW,
     TASK_COUNT
@@ -144,6 +147,14 @@ static int store_old_state(struct transaction *transaction, struct error *err)
     return result;
 }
 
+static int check_new_state(const struct transaction *transaction, struct error *err)
+{
+    const struct state *state = transaction->state;
+    const struct rope *text = &transaction->change->cut.text;
+
+    return text->size ? format_check_cut(state->graph, state->plan->removed, text, err) : 0;
+}
+
 /* Only the digest may use the state's arena. */
 static int do_task(struct transaction *transaction, enum task task, struct error *err)
 {
@@ -151,14 +162,15 @@ static int do_task(struct transaction *transaction, enum task task, struct error
     struct change *change = transaction->change;
     struct store *store = state->store;
     const struct cut *cut = &change->cut;
+    bool in_turn = state->stored.size >= HUGE_STATE;
 
     switch (task) {
-    case KEEP_OLD_AND_CHECK_NEW:
+    case KEEP_OLD:
         if (store_old_state(transaction, err) < 0)
             return -1;
-        return cut->text.size
-                   ? format_check_cut(state->graph, state->plan->removed, &cut->text, err)
-                   : 0;
+        return in_turn ? check_new_state(transaction, err) : 0;
+    case CHECK_NEW:
+        return in_turn ? 0 : check_new_state(transaction, err);
     case DIGEST_NEW:
         if (cut->text.size)
             change->digest =

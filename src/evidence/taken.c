@@ -60,9 +60,8 @@ enum taken taken_by(struct arena *arena, const struct answer *answer, const stru
 {
     const char *attribute = origin->attribute, *last = strrchr(attribute, '.');
 
-    /* Anything can be written in a tag. */
     if (text_starts(attribute, "tags") || strstr(attribute, "labels"))
-        return TAKEN_DETAIL;
+        return TAKEN_TAG;
     if (text_among(ALL(names), last ? last + 1 : attribute))
         return name_stands_alone(answer, origin) ? TAKEN_PLACE : TAKEN_DETAIL;
     if (is_address || has_word(arena, attribute, ALL(address_words)))
@@ -74,7 +73,7 @@ const char *taken_caveat(enum taken taken)
 {
     if (taken == TAKEN_ALTERED_ADDRESS)
         return "the address is changed on the way, and may then be another host's";
-    return taken == TAKEN_DETAIL
+    return taken == TAKEN_DETAIL || taken == TAKEN_TAG
                ? "only its name or a detail of it is used, which could lead anywhere"
                : NULL;
 }

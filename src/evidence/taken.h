@@ -4,11 +4,13 @@
 
 #include "model/references.h"
 
+/* Of all that one argument takes, the last in this order counts. */
 enum taken {
-    TAKEN_NOTHING,         /* from any parent */
-    TAKEN_DETAIL,          /* a tag, a zone or a port, or its name as a part of another's */
-    TAKEN_PLACE,           /* its address, its name, its certificate authority or its kubeconfig */
-    TAKEN_ALTERED_ADDRESS, /* last, since it leaves a doubt whatever else is taken */
+    TAKEN_NOTHING, /* from any parent */
+    TAKEN_DETAIL,  /* a zone or a port, or its name as a part of another's */
+    TAKEN_PLACE,   /* its address, its name, its certificate authority or its kubeconfig */
+    TAKEN_TAG,     /* in which anything can be written, another's address too */
+    TAKEN_ALTERED_ADDRESS,
 };
 
 /* Of one of the answer's RESOURCE origins. `is_address`: the state shows its value to be one. */

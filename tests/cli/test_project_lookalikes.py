@@ -62,6 +62,7 @@ def test_a_default_may_have_been_overridden_and_a_tfvars_value_not(sf, block, af
         (f"{RENAMED}\ncluster_ca_certificate = {BLUE}.certificate_authority", [BLUE], "remove"),
         (f'host = "https://${{var.unset ? {BLUE}.endpoint : "hub.example"}}"', [BLUE], "undecided"),
         (f'host = {BLUE}.tags["hub"]', [BLUE], PROBABLE),
+        (f"host = try({BLUE}.tags.hub, {BLUE}.endpoint)", [BLUE], PROBABLE),
         (f'host = "https://hub.example/clusters/${{{BLUE}.name}}"', [BLUE], PROBABLE),
         (f'host = "https://${{{BLUE}.name}}.vcluster.example"', [BLUE], PROBABLE),
         (f'config_context = "${{{BLUE}.name}}-hub"', [BLUE], PROBABLE),

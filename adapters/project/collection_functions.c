@@ -1,5 +1,4 @@
-/* Functions of lists, sets, maps and their indexes. They keep apart what is known of each member.
- */
+/* Functions of collections and indexes. They keep apart what is known of each member. */
 #include "adapters/project/resolver.h"
 
 #include "base/text.h"

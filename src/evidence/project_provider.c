@@ -264,6 +264,12 @@ static bool read_literal(struct reading *reading)
                       reading->trace.where, "its provider leads to its address");
 }
 
+static bool is_beyond_doubt(const struct trace *trace)
+{
+    return trace->parents.members.count && trace->most == GRADE_PROVED && !trace->caveat &&
+           !trace->rivalled && !trace->assumed && !trace->broken;
+}
+
 static void read_block(struct reading *reading)
 {
     const struct pairing *pairing = reading->placement->pairing;
@@ -280,8 +286,7 @@ static void read_block(struct reading *reading)
         EACH (parent, authority.parents.members)
             set_add(reading->evidence->arena, &reading->trace.parents, *parent);
         /* Whatever became of the address, no other server has that authority's certificate. */
-        if (authority.parents.members.count && authority.most == GRADE_PROVED &&
-            !authority.caveat && !authority.rivalled && !authority.assumed && !authority.broken)
+        if (is_beyond_doubt(&authority))
             reading->trace.caveat = NULL;
         return;
     }

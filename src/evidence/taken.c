@@ -22,15 +22,11 @@ static const char *name_affixes[] = {"kind-",  "k3d-",     "do-*",   "-",     "-
 
 static bool has_word(struct arena *arena, const char *attribute, const string_list *wanted)
 {
-    string_list steps = text_split(arena, attribute, ".");
+    string_list words = text_split(arena, attribute, "._");
 
-    EACH (step, steps) {
-        string_list words = text_split(arena, *step, "_");
-
-        EACH (word, words)
-            if (text_glob_any(wanted, *word))
-                return true;
-    }
+    EACH (word, words)
+        if (text_glob_any(wanted, *word))
+            return true;
     return false;
 }
 

@@ -59,6 +59,8 @@ def test_a_default_may_have_been_overridden_and_a_tfvars_value_not(sf, block, af
         (f'host = "${{{BLUE}.endpoint}}:${{var.port}}"', [BLUE], "remove"),
         (f'host = replace(try({BLUE}.endpoint, null), "https://", "")', [BLUE], "remove"),
         (RENAMED, [BLUE], PROBABLE),
+        (f"{RENAMED}\ncluster_ca_certificate = {BLUE}.tags.ca", [BLUE], PROBABLE),
+        (f'{RENAMED}\ncluster_ca_certificate = file("hub.crt")', [BLUE], PROBABLE),
         (f"{RENAMED}\ncluster_ca_certificate = {BLUE}.certificate_authority", [BLUE], "remove"),
         (f'host = "https://${{var.unset ? {BLUE}.endpoint : "hub.example"}}"', [BLUE], "undecided"),
         (f'host = {BLUE}.tags["hub"]', [BLUE], PROBABLE),
